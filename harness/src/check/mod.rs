@@ -1,0 +1,30 @@
+//! Judges a history. Nothing here touches a cluster or a clock, so a stored run gives the verdict that it gave live.
+
+mod clock;
+mod judge;
+mod order;
+mod trial;
+mod verdict;
+mod window;
+
+pub(crate) use judge::Judge;
+pub use verdict::{CheckResult, Judgement, Verdict};
+pub(crate) use verdict::{Finding, Moments};
+
+use crate::{Result, history};
+use std::path::Path;
+
+/// Judges the stored history at `path`, which may be gzipped.
+pub fn judge_file(path: &Path) -> Result<Judgement> {
+    let mut judge = Judge::default();
+    history::read(path, |line| judge.feed(&line))?;
+    let mut judgement = judge.judgement();
+    judgement.evidence = path.parent().unwrap_or(path).into();
+    if judgement.scenario.is_empty() {
+        judgement.scenario = judgement.evidence.display().to_string();
+    }
+    Ok(judgement)
+}
+
+#[cfg(test)]
+mod tests;

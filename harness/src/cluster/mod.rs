@@ -1,0 +1,34 @@
+//! Clusters: where they come from, and how runs share them.
+
+mod command;
+mod driver;
+mod existing;
+mod folders;
+mod handle;
+mod health;
+mod kind;
+mod loaded;
+mod lock;
+mod neighbour;
+mod options;
+mod owner;
+mod packages;
+mod pool;
+mod record;
+mod reset;
+mod sandbox;
+mod version;
+
+pub use options::{Backend, Options, Shape};
+
+pub(crate) use command::{Command, command, doctor};
+pub(crate) use folders::{cache, on_path};
+pub(crate) use handle::Cluster;
+pub(crate) use neighbour::{Container, Neighbour};
+pub(crate) use packages::{minio, tool};
+pub(crate) use pool::{Lease, Needs, check, lease, shut_down};
+pub(crate) use sandbox::supervise;
+
+pub(crate) use version::versions_between;
+
+use record::{Record, Spec};

@@ -1,0 +1,186 @@
+//! Takes a cluster back to how it was when it started, which is much quicker than starting another.
+
+use super::{Cluster, Record, folders};
+use crate::{
+    Error, Result,
+    api::{Api, JSON, MERGE_PATCH, Resource, items, text_at},
+    error::Doing,
+};
+use futures::future::{join_all, try_join_all};
+use http::Method;
+use serde_json::{Value, json};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+const SYSTEM: [&str; 6] =
+    ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "api-priority-and-fairness"];
+
+/// For each object that a new cluster holds, by UID, who has written it.
+type Baseline = BTreeMap<String, BTreeSet<String>>;
+
+struct Found {
+    resource: Resource,
+    object: Value,
+}
+
+impl Found {
+    fn text(&self, field: &str) -> &str {
+        self.object["metadata"][field].as_str().unwrap_or_default()
+    }
+
+    fn path(&self) -> String {
+        self.resource.path_of(self.text("namespace"), self.text("name"))
+    }
+
+    /// Its writers other than Kubernetes itself.
+    fn writers(&self) -> BTreeSet<String> {
+        let writers = items(&self.object["metadata"]["managedFields"]).iter().map(|entry| text_at(entry, "/manager"));
+        writers.filter(|writer| !SYSTEM.iter().any(|own| writer.starts_with(own))).map(Into::into).collect()
+    }
+
+    /// Kubernetes makes and replaces some objects by itself, at times of its own choosing.
+    fn is_kubernetes_own(&self, baseline: &Baseline, namespaces: &BTreeSet<&str>) -> bool {
+        let owners = items(&self.object["metadata"]["ownerReferences"]);
+        if !owners.is_empty() {
+            return owners.iter().any(|owner| baseline.contains_key(text_at(owner, "/uid")));
+        }
+        let is_at_home = match self.resource.kind.as_str() {
+            "APIService" | "IPAddress" | "ServiceCIDR" | "FlowSchema" | "PriorityLevelConfiguration" => true,
+            "CertificateSigningRequest" => true,
+            "ServiceAccount" if self.text("namespace") == "kube-system" => self.text("name").ends_with("-controller"),
+            "ServiceAccount" => self.text("name") == "default" && namespaces.contains(self.text("namespace")),
+            "ConfigMap" | "Secret" | "Lease" | "Endpoints" | "EndpointSlice" => {
+                namespaces.contains(self.text("namespace"))
+            }
+            _ => false,
+        };
+        is_at_home && self.writers().is_empty()
+    }
+
+    /// What could block or undo the deletion of others goes first, and what holds others goes last.
+    fn turn(&self) -> u8 {
+        match self.resource.kind.as_str() {
+            _ if self.resource.api_version.starts_with("admissionregistration.k8s.io/") => 0,
+            "ClusterRoleBinding" | "RoleBinding" | "APIService" => 0,
+            "Namespace" | "CustomResourceDefinition" => 2,
+            _ => 1,
+        }
+    }
+}
+
+fn file(record: &Record) -> PathBuf {
+    record.folder.join("baseline.json")
+}
+
+/// Whether the cluster ever became ready.
+pub(super) fn has_baseline(record: &Record) -> bool {
+    file(record).exists()
+}
+
+/// Notes what a cluster that nobody has used holds.
+pub(super) async fn note_baseline(cluster: &Cluster) -> Result<()> {
+    let mut baseline = Baseline::new();
+    if !cluster.is_borrowed() {
+        baseline
+            .extend(everything(&cluster.api).await?.iter().map(|found| (found.text("uid").into(), found.writers())));
+    }
+    folders::write_private(&file(&cluster.record), serde_json::to_vec(&baseline).doing("note the cluster's objects")?)
+}
+
+/// Removes all that was added since the baseline. Fails if anything of the baseline was changed or removed.
+pub(super) async fn reset(cluster: &Cluster) -> Result<()> {
+    let baseline = std::fs::read(file(&cluster.record)).doing("read the cluster's baseline")?;
+    let baseline: Baseline = serde_json::from_slice(&baseline).doing("read the cluster's baseline")?;
+    let deadline = Instant::now() + cluster.record.scaled(30);
+    let mut sweeps = 0;
+    loop {
+        // Finalizers and controllers that put things back take a few sweeps, however slow the machine is.
+        sweeps += 1;
+        let is_late = sweeps > 10 && Instant::now() > deadline;
+        match sweep(&cluster.api, &baseline).await {
+            Ok(Left::Nothing) => return Ok(()),
+            Ok(Left::Damage(what)) => return Err(Error::setup(what)),
+            Ok(Left::Stray(path)) if is_late => return Err(Error::setup(format!("{path} remains"))),
+            Err(error) if is_late => return Err(error),
+            _ => tokio::time::sleep(Duration::from_millis(20)).await,
+        }
+    }
+}
+
+enum Left {
+    Nothing,
+    Stray(String),
+    Damage(String),
+}
+
+async fn sweep(api: &Api, baseline: &Baseline) -> Result<Left> {
+    let (known, new): (Vec<_>, Vec<_>) =
+        everything(api).await?.into_iter().partition(|found| baseline.contains_key(found.text("uid")));
+    if let Some(changed) = known.iter().find(|found| !found.writers().is_subset(&baseline[found.text("uid")])) {
+        return Ok(Left::Damage(format!("{} was changed", changed.path())));
+    }
+    if known.len() < baseline.len() {
+        return Ok(Left::Damage("one of Kubernetes' own objects was deleted".into()));
+    }
+    let namespaces = known.iter().filter(|found| found.resource.kind == "Namespace").map(|found| found.text("name"));
+    let namespaces = namespaces.collect();
+    let strays: Vec<_> = new.iter().filter(|found| !found.is_kubernetes_own(baseline, &namespaces)).collect();
+    for turn in 0..3 {
+        let due = strays.iter().filter(|found| found.turn() == turn);
+        // What is refused now is met again in the next sweep.
+        join_all(due.map(|found| remove(api, found))).await;
+    }
+    if let Some(stray) = strays.first() {
+        return Ok(Left::Stray(stray.path()));
+    }
+    // An event whose namespace is gone is an orphan like any other, and an audit of the whole cluster meets it.
+    let (events, _) = api.metadata("/api/v1/events").await?;
+    let homes: BTreeSet<_> = events.iter().map(|event| text_at(event, "/metadata/namespace")).collect();
+    let orphans: Vec<_> =
+        homes.difference(&namespaces).map(|home| format!("/api/v1/namespaces/{home}/events")).collect();
+    try_join_all(orphans.iter().map(|path| api.text(Method::DELETE, path, None))).await?;
+    Ok(orphans.into_iter().next().map_or(Left::Nothing, Left::Stray))
+}
+
+async fn remove(api: &Api, found: &Found) -> Result<()> {
+    let (path, kind) = (found.path(), found.resource.kind.as_str());
+    let now = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
+    let deleted = api.send(Method::DELETE, &path, Some((JSON, &now))).await;
+    if kind != "CustomResourceDefinition" && !items(&found.object["metadata"]["finalizers"]).is_empty() {
+        let stripped = json!({"metadata": {"finalizers": null}});
+        let patched = api.send(Method::PATCH, &path, Some((MERGE_PATCH, &stripped))).await;
+        // An object cannot be changed while its namespace is missing.
+        if patched.is_err_and(|error| error.to_string().contains("namespaces \"")) {
+            let home = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": found.text("namespace")}});
+            api.create(&home, false).await?;
+        }
+    }
+    if kind == "Namespace" {
+        // The namespace controller would wait five seconds, and then find it empty.
+        let mut namespace = deleted.unwrap_or_else(|_| found.object.clone());
+        namespace["spec"] = json!({"finalizers": []});
+        api.send(Method::PUT, &format!("{path}/finalize"), Some((JSON, &namespace))).await?;
+    }
+    Ok(())
+}
+
+/// Every object that can be deleted, other than events.
+async fn everything(api: &Api) -> Result<Vec<Found>> {
+    let list = async |resource: Resource| -> Result<Vec<Found>> {
+        let objects = match api.metadata(&resource.path("*")).await {
+            Err(error) if error.is_absent() => Vec::new(),
+            listed => listed?.0,
+        };
+        let found = |mut object: Value| {
+            (object["apiVersion"], object["kind"]) =
+                (resource.api_version.clone().into(), resource.kind.clone().into());
+            Found { resource: resource.clone(), object }
+        };
+        Ok(objects.into_iter().map(found).collect())
+    };
+    let resources = api.deletable().await?.into_iter().filter(|resource| resource.kind != "Event");
+    Ok(try_join_all(resources.map(list)).await?.into_iter().flatten().collect())
+}

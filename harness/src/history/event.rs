@@ -1,0 +1,211 @@
+//! The lines of a history.
+
+use crate::{
+    expr::{Scope, Shown},
+    scenario::Check,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+/// The version of the format. A later release may add events and fields within it.
+pub(crate) const FORMAT: u32 = 1;
+
+/// Microseconds since the history began, on the harness's monotonic clock. No two lines have the same.
+pub(crate) type Time = u64;
+
+/// Such as `12.5 s`.
+pub(crate) fn seconds(time: Time) -> String {
+    format!("{:.1} s", time as f64 / 1e6)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub t: Time,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Event {
+    /// Always the first line.
+    Header(Header),
+    Cluster {
+        backend: String,
+        kubernetes: String,
+        namespace: String,
+    },
+    /// The scenario cannot run here.
+    Skipped {
+        why: String,
+    },
+    Plan(Plan),
+    /// All is installed, and judging begins.
+    Ready,
+    Step {
+        index: usize,
+        what: String,
+    },
+    StepEnd {
+        index: usize,
+        name: Option<String>,
+        outcome: StepOutcome,
+    },
+    Fault {
+        index: usize,
+        what: String,
+        phase: FaultPhase,
+        disables: bool,
+        proof: Option<String>,
+    },
+    Remember {
+        name: String,
+        value: Value,
+    },
+    /// A version of a watched object.
+    Put {
+        source: String,
+        object: Value,
+    },
+    /// The last version of a watched object.
+    Delete {
+        source: String,
+        object: Value,
+    },
+    /// The history holds all that had happened to the source when a read of it `began`.
+    Read {
+        source: String,
+        began: Time,
+    },
+    /// Versions were lost. The source has no value until its next `read`.
+    Gap {
+        source: String,
+        why: String,
+    },
+    /// A probe's value at some moment between `began` and this line, or why it is not known.
+    Sample {
+        source: String,
+        began: Time,
+        #[serde(default)]
+        value: Value,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unknown: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        version: Option<String>,
+    },
+    /// Evidence that is shown and never judged.
+    Note {
+        topic: String,
+        data: Value,
+    },
+    Images {
+        images: Vec<RanImage>,
+    },
+    /// Why the run cannot pass, whatever the product did.
+    Problem {
+        message: String,
+        bad_input: bool,
+    },
+    /// The steps are over.
+    Closing,
+    /// Judging ends.
+    Stop,
+    /// The run was not cut short.
+    End,
+    /// An event that a later release wrote.
+    #[serde(other)]
+    Other,
+}
+
+/// Whose controllers a scenario ran against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// kwitness's own controllers for the product's API
+    #[default]
+    Reference,
+    /// The real product
+    Upstream,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Header {
+    pub format: u32,
+    /// The release that wrote it.
+    pub kwitness: String,
+    pub started: jiff::Timestamp,
+    pub scenario: String,
+    pub summary: String,
+    pub product: Option<String>,
+    pub target: Target,
+    pub product_version: Option<String>,
+    pub defects: Vec<String>,
+    /// The images that the user gave.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<RanImage>,
+    pub time_scale: f64,
+    /// The command that runs it again.
+    pub again: String,
+}
+
+/// What is to be judged. Deadlines are as written, before the header's time scale.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// What each source reads, in words.
+    pub sources: BTreeMap<String, String>,
+    pub checks: Vec<Check>,
+    /// The steps that count as checks: the index of each, and its name as a check.
+    pub promises: Vec<(usize, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "camelCase")]
+pub(crate) enum StepOutcome {
+    Done,
+    /// The product broke the promise that the step states. The step began at `since`.
+    Broken {
+        since: Time,
+        why: String,
+        seen: Option<Shown>,
+    },
+    /// The step could not be done, which says nothing about the product.
+    Failed {
+        why: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum FaultPhase {
+    Begun,
+    Held,
+    Healed,
+}
+
+/// An image that a container really ran.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RanImage {
+    /// The name in the pod's spec.
+    pub image: String,
+    /// The digest that the kubelet reported.
+    pub digest: String,
+    /// The digest of its configuration, where the kubelet reported another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<String>,
+}
+
+impl RanImage {
+    /// Whether it is the image that the user gave: by digest, or by name if that was given with no digest.
+    pub(crate) fn is(&self, given: &Self) -> bool {
+        let name = |image: &Self| crate::image::ImageName::split(&image.image);
+        match given.digest.as_str() {
+            "" => name(self) == name(given),
+            digest => self.digest == digest || self.id.as_deref() == Some(digest) || self.image.ends_with(digest),
+        }
+    }
+}

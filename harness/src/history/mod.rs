@@ -1,0 +1,10 @@
+//! The append-only record of one scenario: a JSON object a line. It is all that checks and reports read.
+
+mod event;
+mod file;
+mod redact;
+
+pub(crate) use event::{Event, FORMAT, FaultPhase, Header, Line, Plan, StepOutcome, Time, seconds};
+pub use event::{RanImage, Target};
+pub(crate) use file::{FILE, Writer, find, read};
+pub(crate) use redact::{redact, redact_text};

@@ -1,0 +1,175 @@
+//! Finds the images in a tar, in Docker's format or the OCI one, without reading their layers.
+
+use super::{Image, ImageName, LOCAL_REGISTRY, sha256};
+use crate::{
+    api::{items, text_at},
+    text,
+};
+use serde_json::{Value, json};
+use std::{collections::HashMap, fs::File, os::unix::fs::FileExt, path::Path};
+
+const LARGEST_DOCUMENT: u64 = 16 << 20;
+const DEEPEST_INDEX: usize = 4;
+const CONTAINERD_NAME: &str = "io.containerd.image.name";
+const OCI_NAME: &str = "org.opencontainers.image.ref.name";
+
+/// The error completes "cannot use this as an image archive: ...".
+type Found<T> = Result<T, String>;
+
+/// What a tar holds.
+pub(super) struct Contents {
+    pub images: Vec<Image>,
+    /// The documents that must be replaced for the images to be imported under those names.
+    pub amended: Vec<(&'static str, Value)>,
+}
+
+impl Contents {
+    pub(super) fn of(path: &Path) -> Found<Self> {
+        let tar = Tar::open(path)?;
+        // containerd too goes by the index where there are both.
+        let file = if tar.has("oci-layout") {
+            "index.json"
+        } else if tar.has("manifest.json") {
+            "manifest.json"
+        } else {
+            return Err("it has neither manifest.json nor index.json with oci-layout".into());
+        };
+        let original = tar.document(file)?;
+        let mut document = original.clone();
+        let images = if file == "index.json" { indexed(&tar, &mut document)? } else { saved(&tar, &mut document)? };
+        if images.is_empty() {
+            return Err("it holds no image".into());
+        }
+        Ok(Self { images, amended: if document == original { Vec::new() } else { vec![(file, document)] } })
+    }
+}
+
+/// The configuration and then the layers of the image with this id, each read when it is reached.
+pub(super) fn blobs(path: &Path, id: &str) -> Found<impl Iterator<Item = std::io::Result<Vec<u8>>> + use<>> {
+    let tar = Tar::open(path)?;
+    let images: Vec<Vec<String>> = if tar.has("oci-layout") {
+        let index = tar.document("index.json")?;
+        items(&index["manifests"]).iter().map(|entry| parts(&tar, entry, DEEPEST_INDEX)).collect::<Found<_>>()?
+    } else {
+        let files = |entry: &Value| {
+            let files = std::iter::once(&entry["Config"]).chain(items(&entry["Layers"]));
+            files.map(|file| text_at(file, "").into()).collect()
+        };
+        items(&tar.document("manifest.json")?).iter().map(files).collect()
+    };
+    let files = images.into_iter().find(|files| tar.digest(&files[0]).is_ok_and(|found| found == id));
+    let places =
+        files.ok_or("the archive has changed")?.iter().map(|file| tar.place(file)).collect::<Found<Vec<_>>>()?;
+    Ok(places.into_iter().map(move |(offset, length)| {
+        let mut bytes = vec![0; length as usize];
+        tar.file.read_exact_at(&mut bytes, offset).map(|()| bytes)
+    }))
+}
+
+fn saved(tar: &Tar, manifest: &mut Value) -> Found<Vec<Image>> {
+    let mut images = Vec::new();
+    for entry in manifest.as_array_mut().into_iter().flatten() {
+        let id = tar.digest(text_at(entry, "/Config"))?;
+        items(&entry["Layers"]).iter().try_for_each(|layer| tar.place(text_at(layer, "")).map(drop))?;
+        if items(&entry["RepoTags"]).is_empty() {
+            entry["RepoTags"] = json!([made_up_name(&id)]);
+        }
+        for tag in items(&entry["RepoTags"]) {
+            images.push(Image { name: qualified(text_at(tag, ""))?, id: id.clone() });
+        }
+    }
+    Ok(images)
+}
+
+fn indexed(tar: &Tar, index: &mut Value) -> Found<Vec<Image>> {
+    let mut images = Vec::new();
+    for entry in index.get_mut("manifests").and_then(Value::as_array_mut).into_iter().flatten() {
+        let id = tar.digest(&parts(tar, entry, DEEPEST_INDEX)?[0])?;
+        let mut annotations = entry["annotations"].as_object().cloned().unwrap_or_default();
+        let annotation = |key| annotations.get(key).and_then(Value::as_str);
+        // The OCI annotation is often a bare tag.
+        let given = annotation(CONTAINERD_NAME).or(annotation(OCI_NAME).filter(|name| name.contains(['/', ':'])));
+        let name = given.map_or_else(|| Ok(made_up_name(&id)), qualified)?;
+        annotations.insert(CONTAINERD_NAME.into(), json!(name));
+        entry["annotations"] = annotations.into();
+        images.push(Image { name, id });
+    }
+    Ok(images)
+}
+
+/// Follows a descriptor down to an image, for this machine's processor if there is a choice. Gives the files of its
+/// configuration and its layers.
+fn parts(tar: &Tar, descriptor: &Value, depth: usize) -> Found<Vec<String>> {
+    let blob = |descriptor: &Value| format!("blobs/{}", text_at(descriptor, "/digest").replace(':', "/"));
+    let document = tar.document(&blob(descriptor))?;
+    if document["manifests"].is_null() {
+        let files = std::iter::once(&document["config"]).chain(items(&document["layers"])).map(blob);
+        return files.map(|file| tar.place(&file).map(|_| file)).collect();
+    }
+    let here = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+    let usable = |one: &&Value| matches!(text_at(one, "/platform/os"), "linux" | "") && tar.has(&blob(one));
+    let choices = items(&document["manifests"]).iter().filter(usable);
+    match choices.min_by_key(|one| text_at(one, "/platform/architecture") != here) {
+        Some(chosen) if depth > 0 => parts(tar, chosen, depth - 1),
+        _ => Err("an index in it leads to no Linux image".into()),
+    }
+}
+
+fn made_up_name(id: &str) -> String {
+    format!("{LOCAL_REGISTRY}/unnamed:{}", &id.trim_start_matches("sha256:")[..16])
+}
+
+fn qualified(name: &str) -> Found<String> {
+    let parsed = ImageName::parse(name).map(|name| name.to_string());
+    parsed.map_err(|_| format!("`{}` is not an image name", text::clipped(name, 200)))
+}
+
+/// A tar, and the offset and length of each file in it.
+struct Tar {
+    file: File,
+    places: HashMap<String, (u64, u64)>,
+}
+
+impl Tar {
+    fn open(path: &Path) -> Found<Self> {
+        let file = File::open(path).map_err(|cause| cause.to_string())?;
+        let length = file.metadata().map_err(|cause| cause.to_string())?.len();
+        let mut places = HashMap::new();
+        for entry in tar::Archive::new(&file).entries_with_seek().map_err(|cause| cause.to_string())? {
+            let entry = entry.map_err(|_| if places.is_empty() { "it is not a tar file" } else { "it is damaged" })?;
+            if entry.raw_file_position().saturating_add(entry.size()) > length {
+                return Err("it is cut short".into());
+            }
+            let name = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
+            places.insert(name, (entry.raw_file_position(), entry.size()));
+        }
+        Ok(Self { file, places })
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.place(name).is_ok()
+    }
+
+    fn place(&self, name: &str) -> Found<(u64, u64)> {
+        let place = self.places.get(name.trim_start_matches("./")).filter(|_| !name.is_empty());
+        place.copied().ok_or_else(|| format!("it lacks {}", text::clipped(name, 200)))
+    }
+
+    fn bytes(&self, name: &str) -> Found<Vec<u8>> {
+        let (offset, length) = self.place(name)?;
+        if length > LARGEST_DOCUMENT {
+            return Err(format!("{name} in it is larger than {} MiB", LARGEST_DOCUMENT >> 20));
+        }
+        let mut bytes = vec![0; length as usize];
+        self.file.read_exact_at(&mut bytes, offset).map_err(|cause| cause.to_string())?;
+        Ok(bytes)
+    }
+
+    fn digest(&self, name: &str) -> Found<String> {
+        Ok(format!("sha256:{}", sha256(self.bytes(name)?)))
+    }
+
+    fn document(&self, name: &str) -> Found<Value> {
+        serde_json::from_slice(&self.bytes(name)?).map_err(|cause| format!("{name} in it is not JSON: {cause}"))
+    }
+}

@@ -1,0 +1,81 @@
+//! Markdown, for a CI job's summary and for an upstream bug report.
+
+use super::{account, tally};
+use crate::{
+    Error, Judgement, Result, Target, Verdict,
+    history::{self, Event, FaultPhase, seconds},
+    text::inert,
+};
+use std::fmt::Write;
+
+/// `text` as one line in which nothing is markup, a mention or a link.
+pub(crate) fn literal(text: &str) -> String {
+    let line = inert(text).replace('\n', " ");
+    let is_special = |c: char| "\\`*_[]<>|&~#@!$".contains(c);
+    line.chars()
+        .map(|c| if is_special(c) { format!("&#{};", u32::from(c)) } else { c.into() })
+        .collect::<String>()
+        .replace("://", "&#58;//")
+}
+
+/// A code block that nothing in `text` can end.
+fn block(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", inert(text.trim_end()))
+}
+
+pub(crate) fn summary(results: &[Judgement]) -> String {
+    let mut text = format!("## kwitness: {}\n\n", tally(results.iter().map(|result| result.verdict)));
+    text += "| Scenario | Verdict | Ran against | Why |\n|---|---|---|---|\n";
+    for result in results {
+        let [scenario, setting, why] =
+            [&result.scenario, &result.setting(), &result.headline()].map(|text| literal(text));
+        let _ = writeln!(text, "| {scenario} | {} | {setting} | {why} |", result.verdict);
+    }
+    for result in results.iter().filter(|result| result.verdict > Verdict::Pass) {
+        let _ = write!(text, "\n{}", block(&account(result, false)));
+    }
+    text
+}
+
+/// A bug report about one failed run, from its history.
+pub(crate) fn issue(result: &Judgement) -> Result<String> {
+    if result.target == Target::Reference {
+        return Err(Error::input(format!(
+            "{} failed on kwitness's own reference, which says nothing about the real product",
+            result.scenario
+        ))
+        .hint("run it with --target upstream, and report that run"));
+    }
+    let (mut steps, mut about) = (String::new(), String::new());
+    for path in history::find(&result.evidence) {
+        history::read(&path, |line| {
+            match line.event {
+                Event::Header(header) => about = header.summary,
+                Event::Step { index, what } => {
+                    steps += &format!("{}. {} (at {})\n", index + 1, literal(&what), seconds(line.t))
+                }
+                Event::Fault { phase: FaultPhase::Held, proof: Some(proof), .. } => {
+                    steps += &format!("    - {}\n", literal(&proof))
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+    }
+    let images: String = result
+        .images
+        .iter()
+        .map(|one| format!("- {}\n", literal(&format!("{} ({})", one.image, one.digest))))
+        .collect();
+    let found = account(&Judgement { evidence: "the attached folder".into(), ..result.clone() }, false);
+    Ok(format!(
+        "## {}\n\n### What should happen\n\n{}\n\n### What happened\n\n{}\n### Steps\n\n{steps}\nTo run them again:\n\n{}\n### Versions\n\n- {}\n{images}",
+        literal(&format!("{}: {}", result.scenario, result.headline())),
+        literal(&about),
+        block(&found),
+        block(&result.again),
+        literal(&result.setting()),
+    ))
+}

@@ -1,0 +1,28 @@
+# What holds for every command under any fault. The witness is the scanner's record of each request that it got.
+# An error is never a false claim: the operator may be unable to learn that a scan succeeded.
+apiVersion: kwitness/v1
+kind: Fragment
+product: kubescape
+observe:
+  commands: {apiVersion: kubescape.io/v1alpha1, kind: OperatorCommand, namespace: kubescape}
+  records: {apiVersion: v1, kind: ConfigMap, namespace: kubescape, selector: record=scan}
+define:
+  scans: records.map(r, r.data)
+  completed: commands.filter(c, c.?status.?completed.orValue(false))
+  successes: completed.filter(c, !has(c.status.error)).map(c, c.metadata.name)
+  errors: completed.filter(c, has(c.status.error)).map(c, c.metadata.name)
+  # The operator has written something since the scanner's first answer.
+  answered: commands.filter(c, c.?status.?completed.orValue(false) || c.?status.?payload.hasValue())
+  # The operator has said how it ended: with an error, or for a scan that it names.
+  reported: completed.filter(c, has(c.status.error) || has(c.status.payload))
+checks:
+- name: success means that the scan succeeded
+  claim: size(completed) > 0
+  implies: successes.all(name, scans.exists(s, s.account == name && s.state == 'succeeded'))
+- name: a reported outcome is that of its scan
+  claim: size(reported) > 0
+  implies: >-
+    reported.all(c, has(c.status.error) ||
+      scans.exists(s, s.account == c.metadata.name && s.payload == c.status.payload && s.state == 'succeeded'))
+- name: no command is dispatched twice
+  always: size(scans.map(s, s.account).distinct()) == size(scans)

@@ -1,0 +1,13 @@
+apiVersion: kwitness/v1
+kind: Fragment
+parameters: {download: ^$}   # a pattern for the keys whose contents are needed
+probes:
+  bucket:
+    s3: {store: store, namespace: securecodebox-system, bucket: securecodebox, download: "${download}"}
+    every: 2s
+    timeout: 20s
+checks:
+- name: a Done scan has its files
+  always: >-
+    begun.filter(s, s.status.state == 'Done' && !has(s.metadata.deletionTimestamp)).all(s,
+      ['/raw.txt', '/findings.json'].all(f, 'scan-' + s.metadata.uid + f in bucket))

@@ -1,0 +1,13 @@
+apiVersion: kwitness/v1
+kind: Scenario
+name: securecodebox/misspelt-hook
+summary: A hook of an unknown type is not skipped in silence.
+include: [../truth.yaml, ../scan-type.yaml]
+steps:
+- include: {file: ../hook.yaml, with: {name: misspelt, type: Readonly}}
+- include: ../start.yaml
+- {until: "'one/parser' in finished", within: 120s}
+- {name: the scan ends, expect: ended}
+checks:
+- name: a Done scan has run every hook
+  always: size(done) == 0 || 'one/misspelt' in finished

@@ -1,0 +1,1 @@
+settings: {data: {c: file, d: file}}

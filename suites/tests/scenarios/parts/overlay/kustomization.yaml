@@ -1,0 +1,3 @@
+resources: [../base]
+namePrefix: blue-
+replicas: [{name: web, count: 2}]

@@ -1,0 +1,1 @@
+data: {a: chart, b: chart, c: chart, d: chart}
