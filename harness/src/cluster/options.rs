@@ -39,7 +39,7 @@ pub struct Options {
     /// The Kubernetes version, such as 1.33.4 or 1.33
     #[arg(long, env = "KWITNESS_KUBERNETES", value_name = "VERSION")]
     pub kubernetes: Option<String>,
-    /// Multiplies every deadline, for slow machines
+    /// Multiplies every deadline and pause, for slow machines
     #[arg(long, env = "KWITNESS_TIME_SCALE", value_name = "X", default_value = "1", value_parser = time_scale)]
     pub time_scale: f64,
     /// Leaves the cluster and the scenario's objects for a look with kubectl

@@ -61,7 +61,7 @@ pub struct Setup {
     pub features: Vec<String>,
     /// The Kubernetes version to use when neither a flag nor the scenario names one.
     pub kubernetes: Option<String>,
-    /// Multiplies every deadline, on top of `--time-scale`, for a target that is slow by design.
+    /// Multiplies every deadline and pause, on top of `--time-scale`, for a target that is slow by design.
     pub time_scale: Option<f64>,
 }
 

@@ -40,6 +40,8 @@ async fn sample(recorder: Recorder, context: Context, source: String, probe: Pro
         let reading = probe.read(&context).await;
         let (value, unknown) = reading.value.map_or_else(|why| (Default::default(), Some(why)), |value| (value, None));
         recorder.record(Event::Sample { source: source.clone(), began, value, unknown, version: reading.version });
-        let _ = tokio::time::timeout(probe.interval(), demand.wait_for(|wanted| *wanted > began)).await;
+        // On a slow machine, samples at the usual pace would starve the product that they watch.
+        let pause = context.scaled(probe.interval());
+        let _ = tokio::time::timeout(pause, demand.wait_for(|wanted| *wanted > began)).await;
     }
 }
