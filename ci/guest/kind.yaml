@@ -9,13 +9,14 @@ kubeadmConfigPatches:
   featureGates: {PublicKeysECDSA: true}
   apiServer: {extraArgs: {enable-priority-and-fairness: "false"}}
   controllerManager: {extraArgs: {leader-elect: "false", node-monitor-grace-period: 10m}}
+  etcd: {local: {extraArgs: {heartbeat-interval: "1000", election-timeout: "5000"}}}
   scheduler: {extraArgs: {leader-elect: "false"}}
 - |
   kind: KubeletConfiguration
   nodeStatusUpdateFrequency: 1m
   localStorageCapacityIsolation: false
 # kubeadm would give up on the API server after 4 minutes. It reads other limits only in v1beta4, which has another form
-# for the kubelet's flags.
+# for the kubelet's flags. The patches take the probes off the control plane: one a second keeps an emulated core busy.
 kubeadmConfigPatchesJSON6902:
 - group: kubeadm.k8s.io
   version: v1beta3
@@ -24,3 +25,4 @@ kubeadmConfigPatchesJSON6902:
     - {op: replace, path: /apiVersion, value: kubeadm.k8s.io/v1beta4}
     - {op: replace, path: /nodeRegistration/kubeletExtraArgs, value: [{name: housekeeping-interval, value: 1m}]}
     - {op: add, path: /timeouts, value: {controlPlaneComponentHealthCheck: 20m, kubernetesAPICall: 5m}}
+    - {op: add, path: /patches, value: {directory: /kind/patches}}

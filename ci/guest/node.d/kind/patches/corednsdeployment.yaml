@@ -1,0 +1,1 @@
+spec: {replicas: 1, template: {spec: {containers: [{name: coredns, livenessProbe: null}]}}}
