@@ -63,7 +63,10 @@ pub(crate) async fn install(context: &Context, items: &[Install]) -> Result<()> 
 }
 
 async fn manifests(context: &Context, mut objects: Vec<Value>) -> Result<Vec<Value>> {
-    let _stage = progress::stage(format!("applying {} objects", objects.len()));
+    let _stage = progress::stage(match &objects[..] {
+        [only] => format!("applying {}", title(only)),
+        _ => format!("applying {} objects", objects.len()),
+    });
     images::fetch(context, &objects).await?;
     objects.iter_mut().for_each(|object| use_loaded(context, object));
     context.installed.add(&objects, context.namespace());

@@ -47,7 +47,7 @@ impl S3Store {
     pub(super) async fn install(&self, context: &Context, within: Duration) -> Result<()> {
         let program = cluster::minio().await?;
         let archive = tokio::task::spawn_blocking(move || pack_with(&program, &MINIO)).await.doing("pack MinIO")??;
-        let _stage = progress::stage(format!("starting the S3 store {}", self.name));
+        let _stage = progress::stage("starting an S3 store");
         let namespace = self.namespace.as_deref().unwrap_or(context.namespace());
         if context.api.get(&format!("/api/v1/namespaces/{namespace}")).await.is_err_and(|error| error.is_absent()) {
             apply(context, &[json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})])
