@@ -5,23 +5,21 @@ observe:
   home: {apiVersion: v1, kind: Namespace, name: "${namespace}-doomed"}
   orphan: {apiVersion: v1, kind: ConfigMap, name: orphan, namespace: "${namespace}-doomed"}
   note: {apiVersion: v1, kind: ConfigMap, name: note}
-probes:
-  # A pod knocks in plain HTTP, to which a running API server answers 400.
-  answered: {logs: {pods: {name: client}, matching: 400 Bad Request}, every: 1s}
-  refused: {logs: {pods: {name: client}, matching: Connection refused}, every: 1s}
+  # Once this lease is deleted, the API server makes it again with the identity of its process. A client that knocks
+  # could miss a restart, since the new process listens at once.
+  servers: &lease
+    apiVersion: coordination.k8s.io/v1
+    kind: Lease
+    namespace: kube-system
+    selector: apiserver.kubernetes.io/identity=kube-apiserver
 steps:
 - fault: {orphan: {namespace: "${namespace}-doomed"}}
 - {name: orphan, expect: home == null && orphan != null, within: 0s}
-- apply:
-    apiVersion: v1
-    kind: Pod
-    metadata: {name: client}
-    spec:
-      containers:
-      - {name: client, image: "${workload}", args: [get, "http://$(KUBERNETES_SERVICE_HOST):443", --every, 100ms]}
-- until: size(answered) > 0 && size(refused) == 0
+- until: size(servers) == 1
+- remember: {first: "servers[0].spec.holderIdentity"}
 - fault: {restartApiServer: {}}
   within: 2m
-- {name: the API server was away, expect: size(refused) > 0}
+- delete: *lease
+- {name: the API server is a new process, expect: "size(servers) == 1 && servers[0].spec.holderIdentity != first"}
 - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: note}}
 - {name: watches go on, expect: note != null}
