@@ -10,7 +10,7 @@ mod api;
 mod check;
 mod choose;
 mod cli;
-pub mod cluster;
+mod cluster;
 mod context;
 mod download;
 mod error;

@@ -12,6 +12,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     num::NonZero,
     path::PathBuf,
+    sync::Mutex,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -48,7 +49,7 @@ pub(crate) struct Batch<'a> {
     pub folder: PathBuf,
     output: Output,
     interrupt: &'a CancellationToken,
-    taken: BTreeSet<PathBuf>,
+    taken: Mutex<BTreeSet<PathBuf>>,
     /// All so far, in the order in which they were given.
     pub results: Vec<Judgement>,
 }
@@ -62,7 +63,7 @@ impl<'a> Batch<'a> {
             folder: output.out.clone().unwrap_or_else(stamp),
             output: output.clone(),
             interrupt,
-            taken: BTreeSet::new(),
+            taken: Mutex::default(),
             results: Vec::new(),
         }
     }
@@ -83,11 +84,33 @@ impl<'a> Batch<'a> {
         if self.output.json { progress::above(|| eprintln!("{}", text.to_string().trim_end())) } else { say(text) }
     }
 
-    fn place(&mut self, group: &str, scenario: &str) -> PathBuf {
+    fn place(&self, group: &str, scenario: &str) -> PathBuf {
         let parts = group.split('/').chain(scenario.split('/')).filter(|part| !part.is_empty());
         let plain = self.folder.join(parts.map(text::file_name).collect::<PathBuf>());
         let numbered = (2..).map(|number| plain.with_added_extension(number.to_string()));
-        std::iter::once(plain.clone()).chain(numbered).find(|place| self.taken.insert(place.clone())).unwrap_or(plain)
+        let mut taken = self.taken.lock().expect("no holder panics");
+        std::iter::once(plain.clone()).chain(numbered).find(|place| taken.insert(place.clone())).unwrap_or(plain)
+    }
+
+    async fn run_at(&self, group: &str, prepared: &Prepared, folder: PathBuf) -> Judgement {
+        let label = folder.strip_prefix(&self.folder).unwrap_or(&folder).display().to_string();
+        let (prepared, interrupt) = (prepared.clone(), self.interrupt.clone());
+        let run = progress::labelled(label, async move { run::run(&prepared, &folder, &interrupt).await });
+        let result = tokio::spawn(run).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        self.tell(report::account(&result, !self.output.json && console::colors_enabled()));
+        Judgement { group: group.into(), ..result }
+    }
+
+    /// Runs one scenario at once and tells its result, which is in no report until it is given to [`Self::report`].
+    pub(crate) async fn run_one(&self, group: &str, prepared: &Prepared) -> Result<Judgement> {
+        prepared.check_cluster().await?;
+        Ok(self.run_at(group, prepared, self.place(group, &prepared.scenario.name)).await)
+    }
+
+    /// Adds these results, and writes the reports of all so far.
+    pub(crate) fn report(&mut self, results: impl IntoIterator<Item = Judgement>) -> Result<()> {
+        self.results.extend(results);
+        report::write(&self.folder, &self.results)
     }
 
     /// Runs each scenario in a folder below its group's, tells each result as it comes, and writes the reports.
@@ -102,19 +125,12 @@ impl<'a> Batch<'a> {
             .collect();
         // Scenarios that can use the same cluster follow each other.
         placed.sort_by_cached_key(|(_, one, _)| format!("{:?} {:?}", one.settings.cluster.kubernetes, one.shape()));
-        let this = &*self;
         let one = async |(index, prepared, folder): (usize, &Prepared, PathBuf)| {
-            let label = folder.strip_prefix(&this.folder).unwrap_or(&folder).display().to_string();
-            let (prepared, interrupt) = (prepared.clone(), this.interrupt.clone());
-            let run = progress::labelled(label, async move { run::run(&prepared, &folder, &interrupt).await });
-            let result = tokio::spawn(run).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-            this.tell(report::account(&result, !this.output.json && console::colors_enabled()));
-            (index, Judgement { group: work[index].0.clone(), ..result })
+            (index, self.run_at(&work[index].0, prepared, folder).await)
         };
-        let jobs = self.jobs();
-        let results: BTreeMap<_, _> = futures::stream::iter(placed).map(one).buffer_unordered(jobs).collect().await;
-        self.results.extend(results.values().cloned());
-        report::write(&self.folder, &self.results).map(|()| results.into_values().collect())
+        let results: BTreeMap<_, _> =
+            futures::stream::iter(placed).map(one).buffer_unordered(self.jobs()).collect().await;
+        self.report(results.values().cloned()).map(|()| results.into_values().collect())
     }
 
     /// Counts the verdicts and says where the reports are.

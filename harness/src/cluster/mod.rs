@@ -19,12 +19,13 @@ mod reset;
 mod sandbox;
 mod version;
 
-pub use options::{Backend, Options, Shape};
+pub use options::Shape;
 
 pub(crate) use command::{Command, command, doctor};
 pub(crate) use folders::{cache, on_path};
 pub(crate) use handle::Cluster;
 pub(crate) use neighbour::{Container, Neighbour};
+pub(crate) use options::{Backend, Options};
 pub(crate) use packages::{minio, tool};
 pub(crate) use pool::{Lease, Needs, check, lease, shut_down};
 pub(crate) use sandbox::supervise;

@@ -8,8 +8,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 /// Where a cluster comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Backend {
+pub(crate) enum Backend {
     /// kind if a Docker engine answers, else the sandbox
     #[default]
     Auto,
@@ -31,8 +30,7 @@ impl fmt::Display for Backend {
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "cluster")]
 #[command(next_help_heading = "Cluster")]
-#[non_exhaustive]
-pub struct Options {
+pub(crate) struct Options {
     /// Where the cluster comes from
     #[arg(long, env = "KWITNESS_BACKEND", value_enum, default_value_t)]
     pub backend: Backend,

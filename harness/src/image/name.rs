@@ -47,6 +47,11 @@ impl ImageName {
             .hint("write one such as example.com/team/app:v1, with the repository in lower case"))
     }
 
+    /// `registry/repository`, which many charts take as one value.
+    pub fn untagged(&self) -> String {
+        format!("{}/{}", self.registry, self.repository)
+    }
+
     /// The last part of the repository, such as `gatekeeper`.
     pub(crate) fn short(&self) -> &str {
         self.repository.rsplit('/').next().unwrap_or_default()

@@ -8,6 +8,7 @@ mod span;
 mod step;
 mod variables;
 
+pub use crate::cluster::Shape;
 pub use check::Check;
 pub(crate) use check::Form;
 pub(crate) use compile::Compiled;
@@ -17,7 +18,7 @@ pub use step::Step;
 pub(crate) use step::{Action, Delete, Patch};
 pub(crate) use variables::Variables;
 
-use crate::{cluster::Shape, install::Install, probe::Probe};
+use crate::{install::Install, probe::Probe};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -12,12 +12,15 @@ use crate::{
     scenario::{Span, Step},
     text,
 };
+use futures::{StreamExt, TryStreamExt, future, stream};
 use serde::Serialize;
 use serde_json::json;
 use std::{
     path::PathBuf,
+    sync::Mutex,
     time::{Duration, Instant},
 };
+use tokio::sync::{Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 #[derive(clap::Args)]
@@ -50,50 +53,42 @@ struct Finding {
     site: String,
 }
 
-struct Search<'a> {
-    suite: &'a Suite,
-    settings: Settings,
-    base: Scenario,
-    batch: Batch<'a>,
+/// What the search came to.
+#[derive(Default)]
+struct Harvest {
+    points: usize,
+    tried: usize,
+    unclear: usize,
     findings: Vec<Finding>,
     unconfirmed: Vec<String>,
 }
 
+struct Search<'a> {
+    suite: &'a Suite,
+    settings: &'a Settings,
+    batch: &'a Batch<'a>,
+    /// Points and confirmations share the jobs.
+    jobs: Semaphore,
+    results: Mutex<Vec<Judgement>>,
+}
+
 pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {
     let Arguments { scenario, budget, seed, output, settings } = arguments;
-    let (began, base, batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&output, interrupt));
-    let mut search = Search { suite, settings, base, batch, findings: Vec::new(), unconfirmed: Vec::new() };
-    let traced =
-        Scenario { trace: vec![Workload { kind: None, name: "*".into(), namespace: None }], ..search.base.clone() };
-    let first = search.run("learn", &[traced]).await?.remove(0);
-    if first.verdict != Verdict::Pass {
-        return Err(Error::setup("the scenario does not pass with no fault, so there is nothing to learn from it"));
+    let (began, base, mut batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&output, interrupt));
+    let jobs = Semaphore::new(batch.jobs());
+    let search = Search { suite, settings: &settings, batch: &batch, jobs, results: Mutex::default() };
+    let harvest = search.all(&base, seed, || began.elapsed() <= budget.0).await;
+    let results = search.results.into_inner().expect("no holder panics");
+    if !results.is_empty() {
+        batch.report(results)?;
     }
-    let points = points::learn(&first.evidence, seed)?;
-    if points.is_empty() {
-        return Err(Error::setup("no controller made a request")
-            .hint("the scenario must install its controller with `install` or `product`"));
-    }
+    let Harvest { points, tried, unclear, findings, unconfirmed } = harvest?;
 
-    let (mut tried, mut unclear) = (0, 0);
-    for round in points.chunks(search.batch.jobs()) {
-        if began.elapsed() > budget.0 || search.batch.is_interrupted() {
-            break;
-        }
-        let scenarios = round.iter().map(|point| with_fault(&search.base, point)).collect::<Result<Vec<_>>>()?;
-        for ((point, scenario), result) in round.iter().zip(&scenarios).zip(search.run("points", &scenarios).await?) {
-            (tried, unclear) = (tried + 1, unclear + usize::from(result.verdict == Verdict::Inconclusive));
-            search.follow_up(point, scenario, &result).await?;
-        }
-    }
-
-    let Search { batch, findings, unconfirmed, settings, .. } = search;
-    let whole = json!({"format": 1, "seed": seed, "points": points.len(), "tried": tried, "inconclusive": unclear, "findings": findings, "unconfirmed": unconfirmed});
+    let whole = json!({"format": 1, "seed": seed, "points": points, "tried": tried, "inconclusive": unclear, "findings": findings, "unconfirmed": unconfirmed});
     std::fs::write(batch.folder.join("explore.json"), format!("{whole:#}\n")).doing("write explore.json")?;
     batch.tell_where();
     batch.tell(format!(
-        "Tried {tried} of {} points; {unclear} gave no clear answer, and {} failed once but not again.",
-        points.len(),
+        "Tried {tried} of {points} points; {unclear} gave no clear answer, and {} failed once but not again.",
         unconfirmed.len()
     ));
     for Finding { check, fault, file, duplicates, .. } in &findings {
@@ -140,18 +135,72 @@ fn shrunk(scenario: &Scenario, result: &Judgement, failed: &str, proved: history
 
 impl Search<'_> {
     async fn prepare(&self, scenario: &Scenario) -> Result<Prepared> {
-        Ok(self.suite.prepare_all(vec![scenario.clone()], &self.settings).await?.remove(0))
+        Ok(self.suite.prepare_all(vec![scenario.clone()], self.settings).await?.remove(0))
     }
 
-    async fn run(&mut self, group: &str, scenarios: &[Scenario]) -> Result<Vec<Judgement>> {
-        let mut work = Vec::new();
-        for scenario in scenarios {
-            work.push((group.into(), self.prepare(scenario).await?));
+    async fn run(&self, group: &str, scenario: &Scenario) -> Result<Judgement> {
+        let _job = self.jobs.acquire().await;
+        let result = self.batch.run_one(group, &self.prepare(scenario).await?).await?;
+        self.results.lock().expect("no holder panics").push(result.clone());
+        Ok(result)
+    }
+
+    async fn learn(&self, base: &Scenario, seed: u64) -> Result<Vec<Point>> {
+        let trace = vec![Workload { kind: None, name: "*".into(), namespace: None }];
+        let first = self.run("learn", &Scenario { trace, ..base.clone() }).await?;
+        if first.verdict != Verdict::Pass {
+            return Err(Error::setup("the scenario does not pass with no fault, so there is nothing to learn from it"));
         }
-        self.batch.run(work).await
+        let idle = || {
+            Error::setup("no controller made a request")
+                .hint("the scenario must install its controller with `install` or `product`")
+        };
+        Some(points::learn(&first.evidence, seed)?).filter(|points| !points.is_empty()).ok_or_else(idle)
     }
 
-    async fn follow_up(&mut self, point: &Point, scenario: &Scenario, result: &Judgement) -> Result<()> {
+    /// Further points are tried while a failure is followed up. Failures are followed up one at a time, so that a
+    /// duplicate is known for one.
+    async fn all(&self, base: &Scenario, seed: u64, is_in_budget: impl Fn() -> bool) -> Result<Harvest> {
+        let points = self.learn(base, seed).await?;
+        let (sender, mut outcomes) = mpsc::unbounded_channel();
+        let trying = stream::iter(&points)
+            .take_while(|_| future::ready(is_in_budget() && !self.batch.is_interrupted()))
+            .map(async |point| {
+                let scenario = with_fault(base, point)?;
+                self.run("points", &scenario).await.map(|result| (point, scenario, result))
+            })
+            .buffer_unordered(self.batch.jobs())
+            .try_for_each(move |outcome| {
+                let _ = sender.send(outcome);
+                future::ok(())
+            });
+        let mut harvest = Harvest { points: points.len(), ..Harvest::default() };
+        let following = async {
+            while let Some((point, scenario, result)) = outcomes.recv().await {
+                harvest.tried += 1;
+                harvest.unclear += usize::from(result.verdict == Verdict::Inconclusive);
+                self.follow_up(&mut harvest, point, &scenario, &result).await?;
+            }
+            Ok(())
+        };
+        // The channel closes when `trying` is dropped, which `try_join` does as soon as it is done.
+        future::try_join(trying, following).await?;
+        Ok(harvest)
+    }
+
+    /// Whether two runs both fail the check.
+    async fn confirms(&self, replay: &Scenario, check: &str) -> Result<bool> {
+        let runs = future::try_join_all([0, 1].map(|_| self.run("confirm", replay))).await?;
+        Ok(runs.iter().all(|run| run.check(check) == Some(Verdict::Fail)))
+    }
+
+    async fn follow_up(
+        &self,
+        harvest: &mut Harvest,
+        point: &Point,
+        scenario: &Scenario,
+        result: &Judgement,
+    ) -> Result<()> {
         let failed = result.checks.iter().filter(|check| check.verdict == Verdict::Fail);
         let Some((check, proof)) = failed
             .filter_map(|check| Some((&check.name, check.finding.as_ref()?)))
@@ -160,27 +209,21 @@ impl Search<'_> {
             return Ok(());
         };
         let fault = scenario.steps[0].describe();
-        if let Some(known) = self.findings.iter_mut().find(|known| known.check == *check && known.site == point.site())
+        if let Some(known) =
+            harvest.findings.iter_mut().find(|known| known.check == *check && known.site == point.site())
         {
             known.duplicates.push(fault);
             return Ok(());
         }
-        let path = self.batch.folder.join(format!("finding-{}.yaml", self.findings.len() + 1));
+        let path = self.batch.folder.join(format!("finding-{}.yaml", harvest.findings.len() + 1));
         for candidate in [shrunk(scenario, result, check, proof.moments.proved)?, scenario.clone()] {
             // It is the file that is confirmed, since that is what others will run.
             let summary = format!("\"{check}\" fails after: {fault}");
             std::fs::write(&path, file::write(&Scenario { summary, ..candidate })?)
                 .doing(format!("write {}", path.display()))?;
             let replay = Scenario::from_file(&path)?;
-            if proof.fault.is_some()
-                && self.prepare(&replay).await.is_ok()
-                && self
-                    .run("confirm", &[replay.clone(), replay])
-                    .await?
-                    .iter()
-                    .all(|run| run.check(check) == Some(Verdict::Fail))
-            {
-                self.findings.push(Finding {
+            if proof.fault.is_some() && self.prepare(&replay).await.is_ok() && self.confirms(&replay, check).await? {
+                harvest.findings.push(Finding {
                     check: check.clone(),
                     fault,
                     file: path,
@@ -190,7 +233,7 @@ impl Search<'_> {
                 return Ok(());
             }
         }
-        self.unconfirmed.push(format!("\"{check}\" after: {fault}"));
+        harvest.unconfirmed.push(format!("\"{check}\" after: {fault}"));
         std::fs::remove_file(&path).doing(format!("remove {}", path.display()))
     }
 }

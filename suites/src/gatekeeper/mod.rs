@@ -70,8 +70,7 @@ impl Product for Gatekeeper {
         chart.repo = Some("https://open-policy-agent.github.io/gatekeeper/charts".into());
         (chart.version, chart.namespace) = (Some(version.to_string()), Some("gatekeeper-system".into()));
         chart.values = reference::values("gatekeeper/values.yaml")?;
-        chart.values["image"] =
-            json!({"repository": format!("{}/{}", image.registry, image.repository), "release": image.tag});
+        chart.values["image"] = json!({"repository": image.untagged(), "release": image.tag});
         let mut setup = Setup::new([Install::Chart(upstream.chart(chart, true))]);
         // Older charts hold kinds that Kubernetes 1.25 removed.
         setup.kubernetes = (version < Version::new(3, 11, 0)).then(|| "1.24.3".into());

@@ -74,8 +74,7 @@ impl Product for Kubescape {
         chart.values = reference::values("kubescape/values.yaml")?;
         let image = upstream.image(&format!("kubescape/operator:{CHARTS_OWN}"));
         if image.tag != CHARTS_OWN {
-            chart.values["operator"]["image"] =
-                json!({"repository": format!("{}/{}", image.registry, image.repository), "tag": image.tag});
+            chart.values["operator"]["image"] = json!({"repository": image.untagged(), "tag": image.tag});
         }
         with_scanner(Install::Chart(upstream.chart(chart, true)))
     }

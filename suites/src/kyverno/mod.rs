@@ -83,7 +83,7 @@ fn one_deployment(upstream: &Upstream, version: &Version, mut chart: Chart) -> R
     chart.values = reference::values("kyverno/values-1.7.yaml")?;
     for (key, name) in [("image", "kyverno"), ("initImage", "kyvernopre")] {
         let image = upstream.image(&format!("ghcr.io/kyverno/{name}:v{version}"));
-        chart.values[key] = json!({"repository": format!("{}/{}", image.registry, image.repository), "tag": image.tag});
+        chart.values[key] = json!({"repository": image.untagged(), "tag": image.tag});
     }
     let mut setup = setup([Install::Chart(upstream.chart(chart, true))], "kyverno");
     setup.kubernetes = Some("1.23.6".into());

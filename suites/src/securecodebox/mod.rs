@@ -81,8 +81,8 @@ impl Product for SecureCodeBox {
         let mut chart = Chart::new("securecodebox-operator", "oci://ghcr.io/securecodebox/helm/operator");
         (chart.version, chart.namespace) = (Some(version.to_string()), Some(NAMESPACE.into()));
         chart.values = reference::values("securecodebox/values.yaml")?;
-        let [operator_values, lurker_values] = [&operator, &lurker]
-            .map(|image| json!({"repository": format!("{}/{}", image.registry, image.repository), "tag": image.tag}));
+        let [operator_values, lurker_values] =
+            [&operator, &lurker].map(|image| json!({"repository": image.untagged(), "tag": image.tag}));
         chart.values["image"] = operator_values;
         chart.values["lurker"]["image"] = lurker_values;
         // The chart names the lurker only in a variable, where the search for images to load does not look.
