@@ -6,13 +6,15 @@ mod blips;
 mod clusters;
 mod rig;
 mod scale;
+mod search;
+mod soak;
 mod steps;
 mod suite;
 mod tools;
 
 use anyhow::{Result, ensure};
 
-const NAMES: [&str; 5] = ["steps", "blips", "clusters", "scale", "suite"];
+const NAMES: [&str; 7] = ["steps", "blips", "clusters", "scale", "suite", "search", "soak"];
 
 /// Prints one row of the table. `is_met` is nothing if a peer is missing.
 fn row(what: &str, measured: &str, target: &str, is_met: Option<bool>) {
@@ -31,7 +33,9 @@ async fn main() -> Result<()> {
             "blips" => blips::run().await?,
             "clusters" => clusters::run()?,
             "scale" => scale::run().await?,
-            _ => suite::run()?,
+            "suite" => suite::run()?,
+            "search" => search::run()?,
+            _ => soak::run()?,
         }
     }
     Ok(())

@@ -25,6 +25,23 @@ pub(crate) fn timed(command: &mut Command) -> Result<(String, f64)> {
     Ok((out.trim().into(), began.elapsed().as_secs_f64()))
 }
 
+/// What a kwitness command prints with `--json`, whatever its verdict.
+pub(crate) fn printed(command: &mut Command) -> Result<Value> {
+    let ended = command.arg("--json").output().with_context(|| format!("cannot run {command:?}"))?;
+    serde_json::from_slice(&ended.stdout)
+        .with_context(|| format!("{command:?} failed:\n{}", String::from_utf8_lossy(&ended.stderr)))
+}
+
+/// The results of a `kwitness run`.
+pub(crate) fn results(command: &mut Command) -> Result<Vec<Value>> {
+    Ok(serde_json::from_value(printed(command)?["results"].take())?)
+}
+
+/// Whether the check of this name failed in a result.
+pub(crate) fn fails(result: &Value, check: &Value) -> bool {
+    result["checks"].as_array().into_iter().flatten().any(|one| one["name"] == *check && one["verdict"] == "fail")
+}
+
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
@@ -92,6 +109,11 @@ impl Rig {
         command.args(line.split(' ')).current_dir(self.0.path()).env("KWITNESS_STATE", self.path("state"));
         command.env("KWITNESS_BACKEND", "sandbox").env("KWITNESS_OUT", self.path("out"));
         command
+    }
+
+    /// Leaves the folder behind, for its evidence.
+    pub(crate) fn keep(mut self) {
+        self.0.disable_cleanup(true);
     }
 
     pub(crate) fn kubeconfig(&self) -> Result<String> {

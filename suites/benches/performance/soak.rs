@@ -1,0 +1,110 @@
+//! Many runs of every scenario, half of them with all cores kept busy.
+
+use crate::{
+    rig::{Rig, fails, printed, results},
+    row,
+};
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::{
+    fs,
+    num::NonZero,
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+};
+
+/// The switches of the five headline scenarios.
+const HEADLINES: [&str; 5] =
+    ["gatekeeper-2292", "kubescape-453", "securecodebox-hook-lost", "kubewarden-368", "kyverno-4377"];
+
+#[derive(Default)]
+struct Counts {
+    runs: usize,
+    false_fails: usize,
+    missed: usize,
+    inconclusive: usize,
+    leaks: usize,
+}
+
+/// The cluster folders that remain, and the processes that have one mounted or on their command line.
+fn leaks(rig: &Rig) -> Result<usize> {
+    let state = rig.path("state/clusters");
+    let name = state.to_string_lossy();
+    let holds = |process: &fs::DirEntry| {
+        ["mountinfo", "cmdline"]
+            .iter()
+            .any(|file| fs::read_to_string(process.path().join(file)).is_ok_and(|text| text.contains(&*name)))
+    };
+    let folders = fs::read_dir(&state)?.flatten().filter(|entry| entry.path().is_dir()).count();
+    Ok(folders + fs::read_dir("/proc")?.flatten().filter(holds).count())
+}
+
+impl Counts {
+    /// Runs `kwitness run` with these arguments. Each run must fail `check` if there is one, and else pass.
+    fn add(&mut self, arguments: &str, check: Option<&Value>) -> Result<()> {
+        let rig = Rig::new()?;
+        let mut is_right = true;
+        for result in results(&mut rig.kwitness(&format!("run {arguments}")))? {
+            self.runs += 1;
+            let count = match (result["verdict"].as_str(), check) {
+                (Some("pass"), None) => continue,
+                (_, Some(check)) if fails(&result, check) => continue,
+                (Some("fail"), None) => &mut self.false_fails,
+                (Some("pass" | "fail"), Some(_)) => &mut self.missed,
+                _ => &mut self.inconclusive,
+            };
+            (*count, is_right) = (*count + 1, false);
+            eprintln!("{} gave {}; see {}", result["scenario"], result["verdict"], result["evidence"]);
+        }
+        self.leaks += leaks(&rig)?;
+        if !is_right {
+            rig.keep();
+        }
+        Ok(())
+    }
+
+    fn half(&mut self, list: &Value, repeats_of_others: usize) -> Result<()> {
+        let rows = |key: &str| list[key].as_array().with_context(|| format!("no {key}"));
+        let mut others: Vec<_> = rows("scenarios")?.iter().filter(|one| one["product"].is_string()).collect();
+        for switch in HEADLINES {
+            let defect = rows("defects")?.iter().find(|defect| defect["name"] == switch).context("no such switch")?;
+            let scenario = defect["scenario"].as_str().context("no scenario")?;
+            self.add(&format!("{scenario} --repeat 10"), None)?;
+            self.add(&format!("{scenario} --repeat 5 --defect {switch}"), Some(&defect["check"]))?;
+            others.retain(|other| other["name"] != scenario);
+        }
+        let others: Vec<_> = others.iter().filter_map(|other| other["name"].as_str()).collect();
+        self.add(&format!("{} --repeat {repeats_of_others}", others.join(" ")), None)
+    }
+}
+
+fn with_busy_cores<T>(work: impl FnOnce() -> T) -> T {
+    let is_over = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
+        }
+        let done = work();
+        is_over.store(true, Ordering::Relaxed);
+        done
+    })
+}
+
+pub(crate) fn run() -> Result<()> {
+    let (rig, mut counts) = (Rig::new()?, Counts::default());
+    let list = printed(&mut rig.kwitness("list"))?;
+    with_busy_cores(|| counts.half(&list, 2))?;
+    counts.half(&list, 1)?;
+    let Counts { runs, false_fails, missed, inconclusive, leaks } = counts;
+    row(
+        &format!("A soak of {runs} runs"),
+        &format!("{false_fails} false fails, {missed} missed, {inconclusive} inconclusive, {leaks} leaks"),
+        "none, but 1% inconclusive",
+        Some(false_fails + missed + leaks == 0 && inconclusive * 100 <= runs),
+    );
+    Ok(())
+}
