@@ -60,10 +60,8 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
         }
         batch.run(work).await?;
     } else {
-        for path in &arguments.merge {
-            batch.results.extend(Summary::read(path)?.results);
-        }
-        report::write(&batch.folder, &batch.results)?;
+        let shards = arguments.merge.iter().map(|path| Summary::read(path)).collect::<Result<Vec<_>>>()?;
+        batch.report(shards.into_iter().flat_map(|shard| shard.results))?;
     }
 
     let decision =

@@ -36,8 +36,7 @@ async fn pull_into(store: Store, reference: &str) -> Result<Archive> {
         (bytes, manifest) = registry.manifest(text_at(entry, "/digest")).await?;
     }
     // The kubelet looks an image up by its digest alone where a pod gives both.
-    let full_name =
-        format!("{}/{}{}{digest}", name.registry, name.repository, if digest.contains(':') { '@' } else { ':' });
+    let full_name = format!("{}{}{digest}", name.untagged(), if digest.contains(':') { '@' } else { ':' });
     let key = format!("pulled {full_name} {}", sha256(&bytes));
     if let Some(path) = store.find(&key) {
         return Archive::read(&store, &path);

@@ -151,11 +151,12 @@ impl Search<'_> {
         if first.verdict != Verdict::Pass {
             return Err(Error::setup("the scenario does not pass with no fault, so there is nothing to learn from it"));
         }
-        let idle = || {
-            Error::setup("no controller made a request")
-                .hint("the scenario must install its controller with `install` or `product`")
-        };
-        Some(points::learn(&first.evidence, seed)?).filter(|points| !points.is_empty()).ok_or_else(idle)
+        let points = points::learn(&first.evidence, seed)?;
+        if points.is_empty() {
+            return Err(Error::setup("no controller made a request")
+                .hint("the scenario must install its controller with `install` or `product`"));
+        }
+        Ok(points)
     }
 
     /// Further points are tried while a failure is followed up. Failures are followed up one at a time, so that a
