@@ -9,10 +9,10 @@ use crate::{
 };
 use futures::StreamExt;
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     num::NonZero,
     path::PathBuf,
-    sync::Mutex,
+    sync::{Mutex, MutexGuard},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -44,14 +44,16 @@ pub(crate) struct Output {
     pub json: bool,
 }
 
+/// What `gate` and `explore` write beside the reports.
+const CONCLUSIONS: [&str; 3] = ["gate.json", "gate.md", "explore.json"];
+
 /// Runs scenarios into one folder.
 pub(crate) struct Batch<'a> {
     pub folder: PathBuf,
     output: Output,
     interrupt: &'a CancellationToken,
-    taken: Mutex<BTreeSet<PathBuf>>,
-    /// All so far, in the order in which they were given.
-    pub results: Vec<Judgement>,
+    /// The folder of each run, in the order in which they were given, and its result once it has one.
+    runs: Mutex<Vec<(PathBuf, Option<Judgement>)>>,
 }
 
 impl<'a> Batch<'a> {
@@ -63,8 +65,7 @@ impl<'a> Batch<'a> {
             folder: output.out.clone().unwrap_or_else(stamp),
             output: output.clone(),
             interrupt,
-            taken: Mutex::default(),
-            results: Vec::new(),
+            runs: Mutex::default(),
         }
     }
 
@@ -84,66 +85,85 @@ impl<'a> Batch<'a> {
         if self.output.json { progress::above(|| eprintln!("{}", text.to_string().trim_end())) } else { say(text) }
     }
 
-    fn place(&self, group: &str, scenario: &str) -> PathBuf {
+    fn runs(&self) -> MutexGuard<'_, Vec<(PathBuf, Option<Judgement>)>> {
+        self.runs.lock().expect("no holder panics")
+    }
+
+    /// All so far, in the order in which they were given.
+    pub(crate) fn results(&self) -> Vec<Judgement> {
+        self.runs().iter().filter_map(|(_, result)| result.clone()).collect()
+    }
+
+    /// Gives a run a folder of its own below its group's, and gives the run's index.
+    fn enter(&self, group: &str, scenario: &str) -> usize {
         let parts = group.split('/').chain(scenario.split('/')).filter(|part| !part.is_empty());
         let plain = self.folder.join(parts.map(text::file_name).collect::<PathBuf>());
         let numbered = (2..).map(|number| plain.with_added_extension(number.to_string()));
-        let mut taken = self.taken.lock().expect("no holder panics");
-        std::iter::once(plain.clone()).chain(numbered).find(|place| taken.insert(place.clone())).unwrap_or(plain)
+        let mut runs = self.runs();
+        if runs.is_empty() {
+            // If this run is killed, the reports of an earlier one would pass for its own.
+            report::FILES.iter().chain(&CONCLUSIONS).for_each(|old| _ = std::fs::remove_file(self.folder.join(old)));
+        }
+        let is_free = |place: &PathBuf| runs.iter().all(|(taken, _)| taken != place);
+        let place = std::iter::once(plain.clone()).chain(numbered).find(is_free).unwrap_or(plain);
+        runs.push((place, None));
+        runs.len() - 1
     }
 
-    async fn run_at(&self, group: &str, prepared: &Prepared, folder: PathBuf) -> Judgement {
+    async fn run_at(&self, index: usize, group: &str, prepared: &Prepared) -> Judgement {
+        let folder = self.runs()[index].0.clone();
         let label = folder.strip_prefix(&self.folder).unwrap_or(&folder).display().to_string();
         let (prepared, interrupt) = (prepared.clone(), self.interrupt.clone());
         let run = progress::labelled(label, async move { run::run(&prepared, &folder, &interrupt).await });
         let result = tokio::spawn(run).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
         self.tell(report::account(&result, !self.output.json && console::colors_enabled()));
-        Judgement { group: group.into(), ..result }
+        self.runs()[index].1.insert(Judgement { group: group.into(), ..result }).clone()
     }
 
-    /// Runs one scenario at once and tells its result, which is in no report until it is given to [`Self::report`].
+    /// Runs one scenario at once and tells its result. It writes no report.
     pub(crate) async fn run_one(&self, group: &str, prepared: &Prepared) -> Result<Judgement> {
         prepared.check_cluster().await?;
-        Ok(self.run_at(group, prepared, self.place(group, &prepared.scenario.name)).await)
+        Ok(self.run_at(self.enter(group, &prepared.scenario.name), group, prepared).await)
     }
 
-    /// Adds these results, and writes the reports of all so far.
-    pub(crate) fn report(&mut self, results: impl IntoIterator<Item = Judgement>) -> Result<()> {
-        self.results.extend(results);
-        report::write(&self.folder, &self.results)
-    }
-
-    /// Runs each scenario in a folder below its group's, tells each result as it comes, and writes the reports.
-    pub(crate) async fn run(&mut self, work: Vec<(String, Prepared)>) -> Result<Vec<Judgement>> {
+    /// Runs each scenario, tells each result as it comes, and writes the reports.
+    pub(crate) async fn run(&self, work: Vec<(String, Prepared)>) -> Result<Vec<Judgement>> {
         for (_, prepared) in &work {
             prepared.check_cluster().await?;
         }
-        let mut placed: Vec<_> = work
-            .iter()
-            .enumerate()
-            .map(|(index, (group, one))| (index, one, self.place(group, &one.scenario.name)))
-            .collect();
+        let mut entered: Vec<_> =
+            work.iter().map(|(group, one)| (self.enter(group, &one.scenario.name), group, one)).collect();
         // Scenarios that can use the same cluster follow each other.
-        placed.sort_by_cached_key(|(_, one, _)| format!("{:?} {:?}", one.settings.cluster.kubernetes, one.shape()));
-        let one = async |(index, prepared, folder): (usize, &Prepared, PathBuf)| {
-            (index, self.run_at(&work[index].0, prepared, folder).await)
-        };
+        entered.sort_by_cached_key(|(_, _, one)| format!("{:?} {:?}", one.settings.cluster.kubernetes, one.shape()));
+        let one =
+            async |(index, group, one): (usize, &String, &Prepared)| (index, self.run_at(index, group, one).await);
         let results: BTreeMap<_, _> =
-            futures::stream::iter(placed).map(one).buffer_unordered(self.jobs()).collect().await;
-        self.report(results.values().cloned()).map(|()| results.into_values().collect())
+            futures::stream::iter(entered).map(one).buffer_unordered(self.jobs()).collect().await;
+        self.report().map(|()| results.into_values().collect())
+    }
+
+    /// Adds the results of runs that were made elsewhere, and writes the reports.
+    pub(crate) fn adopt(&self, results: impl IntoIterator<Item = Judgement>) -> Result<()> {
+        self.runs().extend(results.into_iter().map(|result| (result.evidence.clone(), Some(result))));
+        self.report()
+    }
+
+    /// Writes the reports of all results so far.
+    pub(crate) fn report(&self) -> Result<()> {
+        report::write(&self.folder, &self.results())
     }
 
     /// Counts the verdicts and says where the reports are.
     pub(crate) fn tell_where(&self) {
         let page = text::inert(&self.folder.join("report.html").display().to_string());
-        self.tell(format!("{}; see {page}", report::tally(self.results.iter().map(|result| result.verdict))));
+        self.tell(format!("{}; see {page}", report::tally(self.results().iter().map(|result| result.verdict))));
     }
 
     /// As [`Self::tell_where`], and prints the summary if JSON was asked for.
     pub(crate) fn finish(&self) {
         self.tell_where();
         if self.output.json {
-            say(Summary::of(&self.results, &self.folder).json());
+            say(Summary::of(&self.results(), &self.folder).json());
         }
     }
 }
@@ -169,7 +189,7 @@ pub(crate) fn steadiness(runs: &[Judgement]) -> String {
 pub(super) async fn run(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {
     let Arguments { scenarios, repeat, output, settings } = arguments;
     let prepared = suite.prepare(&scenarios, &settings).await?;
-    let mut batch = Batch::new(&output, interrupt);
+    let batch = Batch::new(&output, interrupt);
     let work = prepared.iter().flat_map(|one| std::iter::repeat_n((String::new(), one.clone()), repeat.get()));
     let results = batch.run(work.collect()).await?;
     for runs in results.chunks(repeat.get()).filter(|runs| runs.len() > 1) {

@@ -83,7 +83,7 @@ pub(super) async fn repro(suite: &Suite, arguments: Arguments, interrupt: &Cance
         }
     }
 
-    let mut batch = Batch::new(&output, interrupt);
+    let batch = Batch::new(&output, interrupt);
     let results = batch.run(work).await?;
     let (exit, conclusion) = conclude(&repro, &results, is_reference);
     batch.finish();

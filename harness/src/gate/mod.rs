@@ -52,7 +52,7 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
     if cells.is_empty() {
         return Err(Error::input(format!("the gate has {} runs, too few for {parts} shards", gate.cells.len())));
     }
-    let mut batch = Batch::new(&arguments.output, interrupt);
+    let batch = Batch::new(&arguments.output, interrupt);
     if arguments.merge.is_empty() {
         let mut work = Vec::new();
         for cell in &cells {
@@ -61,12 +61,13 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
         batch.run(work).await?;
     } else {
         let shards = arguments.merge.iter().map(|path| Summary::read(path)).collect::<Result<Vec<_>>>()?;
-        batch.report(shards.into_iter().flat_map(|shard| shard.results))?;
+        batch.adopt(shards.into_iter().flat_map(|shard| shard.results))?;
     }
 
+    let results = batch.results();
     let decision =
-        decide::decide(&gate, &cells, &batch.results, jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date());
-    let changes = baseline.map(|baseline| decide::changes(&baseline.results, &batch.results)).unwrap_or_default();
+        decide::decide(&gate, &cells, &results, jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date());
+    let changes = baseline.map(|baseline| decide::changes(&baseline.results, &results)).unwrap_or_default();
     let heading = match (decision.blocks.len(), arguments.shard) {
         (0, None) => "The gate admits this release.".into(),
         (0, Some(_)) => format!("Nothing in shard {part}/{parts} blocks. Merge all shards for the gate's decision."),
@@ -75,7 +76,7 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
     };
     let whole = json!({"format": 1, "admitted": decision.blocks.is_empty(), "shard": arguments.shard, "blocks": decision.blocks, "allowed": decision.allowed, "changes": changes});
     for (name, text) in
-        [("gate.json", format!("{whole:#}\n")), ("gate.md", markdown(&heading, &decision, &changes, &batch.results))]
+        [("gate.json", format!("{whole:#}\n")), ("gate.md", markdown(&heading, &decision, &changes, &results))]
     {
         std::fs::write(batch.folder.join(name), text).doing(format!("write {name}"))?;
     }

@@ -14,15 +14,13 @@ pub(crate) use summary::Summary;
 use crate::{Judgement, Result, error::Doing};
 use std::path::Path;
 
-/// Writes `summary.json`, `junit.xml`, `summary.md` and `report.html` in `folder`.
+/// The reports of any run.
+pub(crate) const FILES: [&str; 4] = [summary::FILE, "junit.xml", "summary.md", "report.html"];
+
+/// Writes the [`FILES`] in `folder`.
 pub(crate) fn write(folder: &Path, results: &[Judgement]) -> Result<()> {
-    let files = [
-        (summary::FILE, Summary::of(results, folder).json()),
-        ("junit.xml", junit::report(results)?),
-        ("summary.md", markdown(results)),
-        ("report.html", html::page(results)?),
-    ];
-    files.into_iter().try_for_each(|(name, text)| {
+    let texts = [Summary::of(results, folder).json(), junit::report(results)?, markdown(results), html::page(results)?];
+    FILES.into_iter().zip(texts).try_for_each(|(name, text)| {
         let path = folder.join(name);
         std::fs::create_dir_all(folder)
             .and_then(|()| std::fs::write(&path, text))

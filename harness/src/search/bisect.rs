@@ -85,7 +85,7 @@ pub(crate) async fn bisect(suite: &Suite, arguments: Arguments, interrupt: &Canc
         prepared.push((group, one));
     }
 
-    let (mut batch, mut tried) = (Batch::new(&output, interrupt), BTreeMap::new());
+    let (batch, mut tried) = (Batch::new(&output, interrupt), BTreeMap::new());
     let found = loop {
         match next(listed.len(), &tried) {
             Next::Try(index) if !batch.is_interrupted() => {

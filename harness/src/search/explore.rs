@@ -16,8 +16,8 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use serde::Serialize;
 use serde_json::json;
 use std::{
+    num::NonZero,
     path::PathBuf,
-    sync::Mutex,
     time::{Duration, Instant},
 };
 use tokio::sync::{Semaphore, mpsc};
@@ -31,6 +31,9 @@ pub(crate) struct Arguments {
     /// No new point is begun after so long
     #[arg(long, default_value = "10m", value_parser = |text: &str| Span::try_from(text.to_owned()))]
     budget: Span,
+    /// Tries at most so many points, the same ones on any machine that has time for them
+    #[arg(long, value_name = "N")]
+    max_points: Option<NonZero<usize>>,
     /// Orders the points
     #[arg(long, value_name = "N", default_value = "1")]
     seed: u64,
@@ -69,18 +72,17 @@ struct Search<'a> {
     batch: &'a Batch<'a>,
     /// Points and confirmations share the jobs.
     jobs: Semaphore,
-    results: Mutex<Vec<Judgement>>,
 }
 
 pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {
-    let Arguments { scenario, budget, seed, output, settings } = arguments;
-    let (began, base, mut batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&output, interrupt));
+    let Arguments { scenario, budget, max_points, seed, output, settings } = arguments;
+    let (began, base, batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&output, interrupt));
     let jobs = Semaphore::new(batch.jobs());
-    let search = Search { suite, settings: &settings, batch: &batch, jobs, results: Mutex::default() };
-    let harvest = search.all(&base, seed, || began.elapsed() <= budget.0).await;
-    let results = search.results.into_inner().expect("no holder panics");
-    if !results.is_empty() {
-        batch.report(results)?;
+    let search = Search { suite, settings: &settings, batch: &batch, jobs };
+    let is_in_budget = |begun| began.elapsed() <= budget.0 && max_points.is_none_or(|most| begun < most.get());
+    let harvest = search.all(&base, seed, is_in_budget).await;
+    if !batch.results().is_empty() {
+        batch.report()?;
     }
     let Harvest { points, tried, unclear, findings, unconfirmed } = harvest?;
 
@@ -140,9 +142,7 @@ impl Search<'_> {
 
     async fn run(&self, group: &str, scenario: &Scenario) -> Result<Judgement> {
         let _job = self.jobs.acquire().await;
-        let result = self.batch.run_one(group, &self.prepare(scenario).await?).await?;
-        self.results.lock().expect("no holder panics").push(result.clone());
-        Ok(result)
+        self.batch.run_one(group, &self.prepare(scenario).await?).await
     }
 
     async fn learn(&self, base: &Scenario, seed: u64) -> Result<Vec<Point>> {
@@ -161,12 +161,12 @@ impl Search<'_> {
 
     /// Further points are tried while a failure is followed up. Failures are followed up one at a time, so that a
     /// duplicate is known for one.
-    async fn all(&self, base: &Scenario, seed: u64, is_in_budget: impl Fn() -> bool) -> Result<Harvest> {
+    async fn all(&self, base: &Scenario, seed: u64, is_in_budget: impl Fn(usize) -> bool) -> Result<Harvest> {
         let points = self.learn(base, seed).await?;
         let (sender, mut outcomes) = mpsc::unbounded_channel();
-        let trying = stream::iter(&points)
-            .take_while(|_| future::ready(is_in_budget() && !self.batch.is_interrupted()))
-            .map(async |point| {
+        let trying = stream::iter(points.iter().enumerate())
+            .take_while(|(begun, _)| future::ready(is_in_budget(*begun) && !self.batch.is_interrupted()))
+            .map(async |(_, point)| {
                 let scenario = with_fault(base, point)?;
                 self.run("points", &scenario).await.map(|result| (point, scenario, result))
             })

@@ -43,7 +43,7 @@ pub(crate) async fn matrix(suite: &Suite, arguments: Arguments, interrupt: &Canc
             columns.push(group.replace('/', " on ").replace("kubernetes-", "Kubernetes "));
         }
     }
-    let mut batch = Batch::new(&output, interrupt);
+    let batch = Batch::new(&output, interrupt);
     let results = batch.run(work).await?;
     batch.tell(table(&columns, &results, versions.repeat.get()));
     batch.finish();

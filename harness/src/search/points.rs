@@ -22,7 +22,7 @@ pub(super) struct Point {
     controller: String,
     verb: String,
     resource: String,
-    pub occurrence: usize,
+    occurrence: usize,
     effect: Value,
 }
 

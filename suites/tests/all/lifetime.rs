@@ -66,6 +66,7 @@ mod on_cluster {
             "s.yaml",
             &scenario(&format!("steps: [{{apply: {POD}}}, {{expect: \"condition(p, 'Ready')\"}}, {{hold: 10m}}]")),
         );
+        desk.write("out/junit.xml", "an earlier run's");
         let mut run = desk.command("run s.yaml --out out").stdout(Stdio::null()).spawn().unwrap();
         let folder =
             wait_for("the sandbox", || clusters(&desk).pop().filter(|folder| folder.join("logs/etcd.log").exists()));
@@ -80,6 +81,7 @@ mod on_cluster {
         }
         assert_eq!((processes(name), clusters(&desk)), (vec![], vec![]));
         desk.run("check out").assert(3, &["INCONCLUSIVE", "cut short"]);
+        assert!(!desk.read("out/junit.xml").contains("earlier"));
     }
 
     #[test]

@@ -5,6 +5,7 @@
 mod api_faults;
 mod backends;
 mod command_line;
+mod explore;
 mod files;
 mod gate;
 mod gatekeeper;
