@@ -1,10 +1,10 @@
 //! The built-in products and scenarios of kwitness.
 
+mod adapter;
 mod gatekeeper;
 mod kubescape;
 mod kubewarden;
 mod kyverno;
-mod reference;
 mod securecodebox;
 
 use include_dir::{Dir, include_dir};

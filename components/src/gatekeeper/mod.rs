@@ -5,7 +5,7 @@ mod library;
 mod status;
 mod webhook;
 
-use crate::shared::{self, Defects};
+use crate::shared;
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -26,18 +26,12 @@ enum Defect {
     HiddenError,
 }
 
-#[derive(clap::Parser)]
-struct Flags {
-    #[command(flatten)]
-    defects: Defects<Defect>,
-}
-
 /// The audit controller. It also makes each template's CRD.
 pub fn audit(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |flags: Flags| audit::run(flags.defects).await)
+    shared::main(arguments, audit::run)
 }
 
 /// The validating webhook.
 pub fn webhook(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |flags: Flags| webhook::run(flags.defects).await)
+    shared::main(arguments, webhook::run)
 }

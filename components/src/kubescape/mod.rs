@@ -25,17 +25,11 @@ enum Defect {
 }
 
 #[derive(clap::Parser)]
-struct Flags {
-    #[command(flatten)]
-    defects: Defects<Defect>,
-}
-
-#[derive(clap::Parser)]
 struct NoFlags {}
 
 /// The operator. It runs the `OperatorCommand`s of its own namespace.
 pub fn operator(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |Flags { defects }| {
+    shared::main(arguments, async |defects: Defects<Defect>| {
         let of_issue = [Defect::EarlySuccess, Defect::AnyAnswer, Defect::NoRecovery];
         let on = of_issue.into_iter().filter(|one| defects.has(*one) || defects.has(Defect::Issue453));
         let unknown = defects.has(Defect::UnknownCommand).then_some(Defect::UnknownCommand);

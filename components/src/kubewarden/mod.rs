@@ -28,12 +28,6 @@ enum Defect {
 }
 
 #[derive(clap::Parser)]
-struct ControllerFlags {
-    #[command(flatten)]
-    defects: Defects<Defect>,
-}
-
-#[derive(clap::Parser)]
 struct ServerFlags {
     /// The ConfigMap that lists the policies
     config: String,
@@ -49,7 +43,7 @@ struct ModulesFlags {
 
 /// The controller, with the webhook that validates policies.
 pub fn controller(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |flags: ControllerFlags| controller::run(flags.defects).await)
+    shared::main(arguments, controller::run)
 }
 
 /// One pod of a PolicyServer.

@@ -10,7 +10,7 @@ mod policy;
 mod reports;
 mod variables;
 
-use crate::shared::{self, Defects};
+use crate::shared;
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -27,18 +27,12 @@ enum Defect {
     OutlivesPolicy,
 }
 
-#[derive(clap::Parser)]
-struct Flags {
-    #[command(flatten)]
-    defects: Defects<Defect>,
-}
-
 /// The admission controller. It also writes each policy's status, and the events.
 pub fn admission(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |flags: Flags| admission::run(flags.defects).await)
+    shared::main(arguments, admission::run)
 }
 
 /// The report controller.
 pub fn reports(arguments: Vec<String>) -> ExitCode {
-    shared::main(arguments, async |flags: Flags| reports::run(flags.defects).await)
+    shared::main(arguments, reports::run)
 }

@@ -52,7 +52,7 @@ fn drive<A: clap::Parser>(
 }
 
 /// The `--defect NAME` switches that are on. `D` lists a product's switches, so an unknown name stops the component.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Parser)]
 pub(crate) struct Defects<D: ValueEnum + Send + Sync + 'static> {
     /// A known defect to switch on
     #[arg(long = "defect", value_name = "NAME", value_enum, value_delimiter = ',')]

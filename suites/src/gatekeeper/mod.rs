@@ -1,6 +1,6 @@
 //! Gatekeeper. Its scenarios are in `manifests/gatekeeper/scenarios`.
 
-use crate::reference;
+use crate::adapter;
 use kwitness::{
     Result, Suite,
     install::{Chart, Defect, Install, Product, Setup, Upstream},
@@ -29,7 +29,7 @@ impl Product for Gatekeeper {
 
     fn defects(&self) -> Vec<Defect> {
         let (count, list) = ("the count is true", "the list is true");
-        [
+        let rows = [
             ("2292", "One object whose namespace is gone cancels every status write", "orphaned-namespace", count),
             ("2026", "A Config that syncs nothing makes every rule find nothing", "false-zero", count),
             ("capped-count", "The count stops where the list does, at 20", "counts-follow-changes", count),
@@ -52,15 +52,12 @@ impl Product for Gatekeeper {
                 "bad-policy",
                 "the bad policy says what is wrong",
             ),
-        ]
-        .map(|(name, summary, scenario, check)| {
-            Defect::new(&format!("gatekeeper-{name}"), summary, &format!("gatekeeper/{scenario}"), check)
-        })
-        .into()
+        ];
+        adapter::defects(self, &rows)
     }
 
     fn reference(&self, defects: &[String]) -> Result<Setup> {
-        Ok(Setup::new([reference::manifests("gatekeeper/reference.yaml", defects)?]))
+        Ok(Setup::new([adapter::manifests("gatekeeper/reference.yaml", defects)?]))
     }
 
     fn upstream(&self, upstream: &Upstream) -> Result<Setup> {
@@ -69,7 +66,7 @@ impl Product for Gatekeeper {
         let mut chart = Chart::new("gatekeeper", "gatekeeper");
         chart.repo = Some("https://open-policy-agent.github.io/gatekeeper/charts".into());
         (chart.version, chart.namespace) = (Some(version.to_string()), Some("gatekeeper-system".into()));
-        chart.values = reference::values("gatekeeper/values.yaml")?;
+        chart.values = adapter::values("gatekeeper/values.yaml")?;
         chart.values["image"] = json!({"repository": image.untagged(), "release": image.tag});
         let mut setup = Setup::new([Install::Chart(upstream.chart(chart, true))]);
         // Older charts hold kinds that Kubernetes 1.25 removed.

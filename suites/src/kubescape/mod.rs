@@ -1,6 +1,6 @@
 //! The Kubescape operator. Its scenarios are in `manifests/kubescape/scenarios`. Both targets use our scanner.
 
-use crate::reference;
+use crate::adapter;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kwitness::{
     Result, Suite,
@@ -8,7 +8,6 @@ use kwitness::{
 };
 use kwitness_components::kubescape;
 use semver::Version;
-use serde_json::json;
 
 /// Stands for whichever image the chart names, since the chart's version is not the operator's.
 const CHARTS_OWN: &str = "of-the-chart";
@@ -34,7 +33,7 @@ impl Product for Kubescape {
 
     fn defects(&self) -> Vec<Defect> {
         let truth = "success means that the scan succeeded";
-        [
+        let rows = [
             ("453", "The early-success, any-answer and no-recovery switches together", "scanner-crash", truth),
             ("early-success", "A command succeeds as soon as the scanner accepts its scan", "scan-commands", truth),
             (
@@ -55,15 +54,12 @@ impl Product for Kubescape {
                 "bad-commands",
                 "an unknown command never looks successful",
             ),
-        ]
-        .map(|(name, summary, scenario, check)| {
-            Defect::new(&format!("kubescape-{name}"), summary, &format!("kubescape/{scenario}"), check)
-        })
-        .into()
+        ];
+        adapter::defects(self, &rows)
     }
 
     fn reference(&self, defects: &[String]) -> Result<Setup> {
-        with_scanner(reference::manifests("kubescape/reference.yaml", defects)?)
+        with_scanner(adapter::manifests("kubescape/reference.yaml", defects)?)
     }
 
     fn upstream(&self, upstream: &Upstream) -> Result<Setup> {
@@ -71,10 +67,10 @@ impl Product for Kubescape {
         let mut chart = Chart::new("kubescape", "kubescape-operator");
         chart.repo = Some("https://kubescape.github.io/helm-charts".into());
         (chart.version, chart.namespace) = (Some(version.to_string()), Some("kubescape".into()));
-        chart.values = reference::values("kubescape/values.yaml")?;
+        chart.values = adapter::values("kubescape/values.yaml")?;
         let image = upstream.image(&format!("kubescape/operator:{CHARTS_OWN}"));
         if image.tag != CHARTS_OWN {
-            chart.values["operator"]["image"] = json!({"repository": image.untagged(), "tag": image.tag});
+            chart.values["operator"]["image"] = adapter::image_values(&image);
         }
         with_scanner(Install::Chart(upstream.chart(chart, true)))
     }
@@ -82,8 +78,8 @@ impl Product for Kubescape {
 
 /// The scanner, then `operator`. `${body_NAME}` is the `spec.body` of each entry in `bodies.yaml`.
 fn with_scanner(operator: Install) -> Result<Setup> {
-    let mut setup = Setup::new([reference::manifests("kubescape/scanner.yaml", &[])?, operator]);
-    for (name, body) in reference::values("kubescape/bodies.yaml")?.as_object().into_iter().flatten() {
+    let mut setup = Setup::new([adapter::manifests("kubescape/scanner.yaml", &[])?, operator]);
+    for (name, body) in adapter::values("kubescape/bodies.yaml")?.as_object().into_iter().flatten() {
         let text = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
         setup.variables.insert(format!("body_{name}"), STANDARD.encode(text));
     }

@@ -2,7 +2,7 @@
 
 mod modules;
 
-use crate::reference;
+use crate::adapter;
 use kwitness::{
     Result, Suite,
     install::{Chart, Defect, Install, Product, Setup, Upstream},
@@ -31,7 +31,7 @@ impl Product for Kubewarden {
     }
 
     fn defects(&self) -> Vec<Defect> {
-        [
+        let rows = [
             (
                 "368",
                 "One policy that does not load kills every new policy-server pod",
@@ -52,15 +52,12 @@ impl Product for Kubewarden {
                 "stalled-switch",
                 "the claimed mode is applied",
             ),
-        ]
-        .map(|(name, summary, scenario, check)| {
-            Defect::new(&format!("kubewarden-{name}"), summary, &format!("kubewarden/{scenario}"), check)
-        })
-        .into()
+        ];
+        adapter::defects(self, &rows)
     }
 
     fn reference(&self, defects: &[String]) -> Result<Setup> {
-        let controller = reference::manifests("kubewarden/reference.yaml", defects)?;
+        let controller = adapter::manifests("kubewarden/reference.yaml", defects)?;
         let mut setup = Setup::new([controller].into_iter().chain(modules::served(modules::REGO.as_bytes())?));
         setup.variables.insert("policyServerImage".into(), "${workload}".into());
         Ok(setup)
@@ -84,7 +81,7 @@ impl Product for Kubewarden {
         };
         let (mut crds, mut main) = (chart("kubewarden-crds", 1, 8), chart("kubewarden-controller", 5, 22));
         crds.values = json!({"installOpenReportsCRDs": false});
-        main.values = reference::values("kubewarden/values.yaml")?;
+        main.values = adapter::values("kubewarden/values.yaml")?;
         main.values["global"] = json!({"cattle": {"systemDefaultRegistry": controller.registry}});
         main.values["image"] = json!({"repository": controller.repository, "tag": controller.tag});
 

@@ -1,6 +1,6 @@
 //! The one policy that the scenarios use, in the form that each target runs, and the pod that serves it.
 
-use crate::reference;
+use crate::adapter;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kwitness::{Error, Result, install::Install};
 use serde_json::json;
@@ -20,5 +20,5 @@ pub(super) fn served(module: &[u8]) -> Result<[Install; 2]> {
         "metadata": {"name": "modules", "namespace": "kubewarden"},
         "binaryData": {"keeper": STANDARD.encode(module), "corrupt": STANDARD.encode(&module[..module.len() - 8])},
     });
-    Ok([Install::Manifests(vec![files]), reference::manifests("kubewarden/modules/server.yaml", &[])?])
+    Ok([Install::Manifests(vec![files]), adapter::manifests("kubewarden/modules/server.yaml", &[])?])
 }

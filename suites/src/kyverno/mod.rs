@@ -1,6 +1,6 @@
 //! Kyverno. Its scenarios are in `manifests/kyverno/scenarios`.
 
-use crate::reference;
+use crate::adapter;
 use kwitness::{
     Error, Result, Suite,
     install::{Chart, Defect, Install, Product, Setup, Upstream},
@@ -29,7 +29,7 @@ impl Product for Kyverno {
 
     fn defects(&self) -> Vec<Defect> {
         let (switch, results) = ("enforce-audit-switch", "results-follow-changes");
-        [
+        let rows = [
             (
                 "4377",
                 "An audit rule runs although its precondition is false",
@@ -45,15 +45,12 @@ impl Product for Kyverno {
             ),
             ("outlives-subject", "A deleted object keeps its results", results, "a deleted object's results go"),
             ("outlives-policy", "A deleted policy keeps its results", results, "a deleted policy's results go"),
-        ]
-        .map(|(name, summary, scenario, check)| {
-            Defect::new(&format!("kyverno-{name}"), summary, &format!("kyverno/{scenario}"), check)
-        })
-        .into()
+        ];
+        adapter::defects(self, &rows)
     }
 
     fn reference(&self, defects: &[String]) -> Result<Setup> {
-        Ok(setup([reference::manifests("kyverno/reference.yaml", defects)?], "kyverno-admission-controller"))
+        Ok(setup([adapter::manifests("kyverno/reference.yaml", defects)?], "kyverno-admission-controller"))
     }
 
     fn upstream(&self, upstream: &Upstream) -> Result<Setup> {
@@ -80,10 +77,10 @@ fn setup(install: impl IntoIterator<Item = Install>, admission_controller: &str)
 
 fn one_deployment(upstream: &Upstream, version: &Version, mut chart: Chart) -> Result<Setup> {
     chart.version = Some(format!("v2.5.{}", version.patch));
-    chart.values = reference::values("kyverno/values-1.7.yaml")?;
+    chart.values = adapter::values("kyverno/values-1.7.yaml")?;
     for (key, name) in [("image", "kyverno"), ("initImage", "kyvernopre")] {
         let image = upstream.image(&format!("ghcr.io/kyverno/{name}:v{version}"));
-        chart.values[key] = json!({"repository": image.untagged(), "tag": image.tag});
+        chart.values[key] = adapter::image_values(&image);
     }
     let mut setup = setup([Install::Chart(upstream.chart(chart, true))], "kyverno");
     setup.kubernetes = Some("1.23.6".into());
@@ -93,7 +90,7 @@ fn one_deployment(upstream: &Upstream, version: &Version, mut chart: Chart) -> R
 fn several_deployments(upstream: &Upstream, version: &Version, mut chart: Chart) -> Result<Setup> {
     // Chart 3.N installs Kyverno 1.(N+10). Their patch numbers differ, so the images are named in full.
     chart.version = Some(format!("~3.{}.0", version.minor - 10));
-    chart.values = reference::values("kyverno/values.yaml")?;
+    chart.values = adapter::values("kyverno/values.yaml")?;
     let image = |name: &str| {
         let image = upstream.image(&format!("ghcr.io/kyverno/{name}:v{version}"));
         json!({"registry": image.registry, "repository": image.repository, "tag": image.tag})
@@ -101,6 +98,6 @@ fn several_deployments(upstream: &Upstream, version: &Version, mut chart: Chart)
     chart.values["admissionController"]["container"]["image"] = image("kyverno");
     chart.values["admissionController"]["initContainer"]["image"] = image("kyvernopre");
     chart.values["reportsController"]["image"] = image("reports-controller");
-    let webhooks = reference::manifests("kyverno/webhooks.yaml", &[])?;
+    let webhooks = adapter::manifests("kyverno/webhooks.yaml", &[])?;
     Ok(setup([webhooks, Install::Chart(upstream.chart(chart, true))], "kyverno-admission-controller"))
 }

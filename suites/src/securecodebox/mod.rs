@@ -1,13 +1,12 @@
 //! secureCodeBox. Its scenarios are in `manifests/securecodebox/scenarios`.
 
-use crate::reference;
+use crate::adapter;
 use kwitness::{
     Result, Suite,
     install::{Chart, Defect, Install, Product, S3Store, Setup, Upstream},
 };
 use kwitness_components::securecodebox;
 use semver::Version;
-use serde_json::json;
 
 const NAMESPACE: &str = "securecodebox-system";
 
@@ -40,7 +39,7 @@ impl Product for SecureCodeBox {
 
     fn defects(&self) -> Vec<Defect> {
         let (finished, errored) = ("a Completed hook has finished its work", "a failed Job makes the scan Errored");
-        [
+        let rows = [
             ("hook-lost", "A Job that has vanished counts as a success", "hook-job-deleted", finished),
             ("one-failure-reason", "A Job that ran past its deadline is not seen to fail", "scanner-deadline", errored),
             (
@@ -63,15 +62,12 @@ impl Product for SecureCodeBox {
                 "the Jobs are adopted",
             ),
             ("2326", "A Job that restarts in place is never seen to give up", "scanner-keeps-failing", errored),
-        ]
-        .map(|(name, summary, scenario, check)| {
-            Defect::new(&format!("securecodebox-{name}"), summary, &format!("securecodebox/{scenario}"), check)
-        })
-        .into()
+        ];
+        adapter::defects(self, &rows)
     }
 
     fn reference(&self, defects: &[String]) -> Result<Setup> {
-        Ok(Setup::new([store(), reference::manifests("securecodebox/reference.yaml", defects)?]))
+        Ok(Setup::new([store(), adapter::manifests("securecodebox/reference.yaml", defects)?]))
     }
 
     fn upstream(&self, upstream: &Upstream) -> Result<Setup> {
@@ -80,16 +76,14 @@ impl Product for SecureCodeBox {
             ["operator", "lurker"].map(|name| upstream.image(&format!("docker.io/securecodebox/{name}:{version}")));
         let mut chart = Chart::new("securecodebox-operator", "oci://ghcr.io/securecodebox/helm/operator");
         (chart.version, chart.namespace) = (Some(version.to_string()), Some(NAMESPACE.into()));
-        chart.values = reference::values("securecodebox/values.yaml")?;
-        let [operator_values, lurker_values] =
-            [&operator, &lurker].map(|image| json!({"repository": image.untagged(), "tag": image.tag}));
-        chart.values["image"] = operator_values;
-        chart.values["lurker"]["image"] = lurker_values;
+        chart.values = adapter::values("securecodebox/values.yaml")?;
+        chart.values["image"] = adapter::image_values(&operator);
+        chart.values["lurker"]["image"] = adapter::image_values(&lurker);
         // The chart names the lurker only in a variable, where the search for images to load does not look.
         let lurker = Install::Images(vec![lurker.to_string()]);
         let mut setup = Setup::new([store(), lurker, Install::Chart(upstream.chart(chart, true))]);
         if (version.major, version.minor) < (4, 8) {
-            setup.install.push(reference::manifests("securecodebox/no-tls.yaml", &[])?);
+            setup.install.push(adapter::manifests("securecodebox/no-tls.yaml", &[])?);
         }
         Ok(setup)
     }
