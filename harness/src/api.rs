@@ -200,8 +200,8 @@ impl Api {
     /// The objects of the collection at `path`, with nothing but their metadata, and the list's resource version.
     pub(crate) async fn metadata(&self, path: &str) -> ApiResult<(Vec<Value>, String)> {
         let only = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-        let list = parse(&self.exchange(http::Request::get(path).header("accept", only).body(Vec::new())).await?)?;
-        Ok((items(&list["items"]).to_vec(), text_at(&list, "/metadata/resourceVersion").into()))
+        let answer = self.exchange(http::Request::get(path).header("accept", only).body(Vec::new())).await?;
+        Ok(unpacked(parse(&answer)?))
     }
 
     /// Every kind that can be listed and deleted, once each. A group that does not answer is left out.
@@ -263,13 +263,13 @@ impl Api {
 
     /// As [`Self::list_at`], with more of a query string.
     pub(crate) async fn list_with(&self, selection: &Selection, more: &str) -> ApiResult<(Vec<Value>, String)> {
-        let mut list = self.get(&format!("{}?{}&{more}", self.collection(selection).await?, query(selection))).await?;
-        let mut objects = if let Value::Array(objects) = list["items"].take() { objects } else { Vec::new() };
+        let path = format!("{}?{}&{more}", self.collection(selection).await?, query(selection));
+        let (mut objects, version) = unpacked(self.get(&path).await?);
         for object in &mut objects {
             object["apiVersion"] = json!(selection.api_version);
             object["kind"] = json!(selection.kind);
         }
-        Ok((objects, text_at(&list, "/metadata/resourceVersion").into()))
+        Ok((objects, version))
     }
 
     pub(crate) async fn list(&self, selection: &Selection) -> ApiResult<Vec<Value>> {
@@ -330,6 +330,12 @@ pub(crate) fn title(object: &Value) -> String {
 /// Whether `object` has a condition of this type with this status.
 pub(crate) fn condition_is(object: &Value, kind: &str, status: &str) -> bool {
     items(&object["status"]["conditions"]).iter().any(|one| one["type"] == kind && one["status"] == status)
+}
+
+/// The items of a list, and its resource version.
+fn unpacked(mut list: Value) -> (Vec<Value>, String) {
+    let objects = if let Value::Array(objects) = list["items"].take() { objects } else { Vec::new() };
+    (objects, text_at(&list, "/metadata/resourceVersion").into())
 }
 
 fn parse(answer: &str) -> ApiResult<Value> {

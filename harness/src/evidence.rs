@@ -96,7 +96,9 @@ pub(crate) async fn collect(context: &Context, observed: Vec<Selection>) {
     });
     events.sort_by_key(|event| event["metadata"]["creationTimestamp"].to_string());
     for (name, items) in [("objects.json", objects), ("events.json", events)] {
-        let mut list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        // `json!` would copy the items.
+        let mut list = json!({"apiVersion": "v1", "kind": "List"});
+        list["items"] = items.into();
         redact(&mut list);
         let _ = fs::write(context.folder.join(name), format!("{list:#}\n"));
     }

@@ -80,3 +80,16 @@ impl Installed {
         self.state().charts.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_controller_that_an_upgrade_brings_again_is_listed_once() {
+        let (installed, spec) = (Installed::default(), serde_json::json!({"selector": {"matchLabels": {"a": "b"}}}));
+        let operator = serde_json::json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "op"}, "spec": spec});
+        installed.add(&[operator.clone(), operator], "home");
+        assert_eq!(installed.controllers().len(), 1);
+    }
+}

@@ -45,6 +45,7 @@ impl Forward {
         let serve = async move {
             let mut connections = JoinSet::new();
             while let Ok((mut outer, _)) = listener.accept().await {
+                while connections.try_join_next().is_some() {}
                 let (api, name) = (api.clone(), name.clone());
                 connections.spawn(async move {
                     let mut forwarder = api.portforward(&name, &[port]).await.ok()?;

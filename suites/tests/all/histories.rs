@@ -17,3 +17,23 @@ fn a_recorded_run_keeps_its_verdict(#[files("tests/histories/*/*/history.jsonl.g
     assert_eq!(failed, expected);
     assert_eq!(judgement.target, Target::Upstream);
 }
+
+/// No reference has a switch for these checks, so the lie is written into a run that passed: into the last line that
+/// holds `truth`.
+#[rstest]
+#[case("securecodebox-5.8.0/hook-cannot-start", r#""errorDescription":"#, r#""x":"#, "an error has its description")]
+#[case("kyverno-1.19.0/kyverno-two-rules", r#""result":"fail""#, r#""result":"pass""#, "no result is ever wrong")]
+#[case(
+    "kyverno-1.19.0/kyverno-update-deployment",
+    r#""name":"later""#,
+    r#""name":"web""#,
+    "the result does not change"
+)]
+fn a_lie_in_a_recorded_run_is_caught(#[case] run: &str, #[case] truth: &str, #[case] lie: &str, #[case] check: &str) {
+    let file = std::fs::File::open(format!("tests/histories/{run}/history.jsonl.gz")).unwrap();
+    let history = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    let line = history.lines().rfind(|line| line.contains(truth)).unwrap();
+    let changed = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&changed, history.replace(line, &line.replace(truth, lie))).unwrap();
+    kwitness::judge_file(changed.path()).unwrap().assert_fails(check);
+}
