@@ -235,6 +235,11 @@ impl Judge {
             || self.promises.values().any(|promise| promise.verdict == Verdict::Fail)
     }
 
+    /// Whether the run would be a failure if it ended now. A contradiction whose control has yet to hold is none.
+    pub(crate) fn would_fail(&self) -> bool {
+        self.has_failed() && self.judgement().verdict == Verdict::Fail
+    }
+
     /// Whether the history has had its last line.
     pub(crate) fn has_ended(&self) -> bool {
         self.has_ended

@@ -36,7 +36,7 @@ pub(crate) struct Output {
     /// The folder for reports and evidence; by default a new one in kwitness-out
     #[arg(long, env = "KWITNESS_OUT", value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How many scenarios run at once; by default as many as there are cores, up to 4
+    /// How many scenarios run at once; by default two for each core, up to 4
     #[arg(long, env = "KWITNESS_JOBS", value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// Prints JSON on standard output, and all else on standard error
@@ -75,9 +75,9 @@ impl<'a> Batch<'a> {
 
     /// How many scenarios run at once.
     pub(crate) fn jobs(&self) -> usize {
-        self.output
-            .jobs
-            .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get).min(4), NonZero::get)
+        // A scenario spends most of its time waiting.
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.output.jobs.map_or((2 * cores).min(4), NonZero::get)
     }
 
     /// Prints text for people.

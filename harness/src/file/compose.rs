@@ -108,6 +108,7 @@ impl Part<'_> {
         scenario.cluster = file.cluster.unwrap_or(scenario.cluster.clone());
         scenario.requires = file.requires.unwrap_or(scenario.requires.clone());
         scenario.alone |= file.alone;
+        scenario.fail_fast |= file.fail_fast;
         scenario.trace.extend(file.trace);
         scenario.observe.extend(file.observe);
         scenario.probes.extend(file.probes);

@@ -47,6 +47,9 @@ pub(super) struct File {
     /// Asks for the cluster alone even where nothing shows the need.
     #[serde(default)]
     pub alone: bool,
+    /// Ends the steps as soon as a check has failed. A gate takes them all.
+    #[serde(default)]
+    pub fail_fast: bool,
     /// The upstream issue that it reproduces.
     pub repro: Option<Repro>,
     /// Controllers whose requests to the API server are recorded. The name `*` means all that were installed.

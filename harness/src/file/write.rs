@@ -19,6 +19,7 @@ pub(crate) fn write(scenario: &Scenario) -> Result<String> {
         ("cluster", settings(json!(scenario.cluster))),
         ("requires", settings(json!(scenario.requires))),
         ("alone", json!(scenario.alone)),
+        ("failFast", json!(scenario.fail_fast)),
         ("install", json!(scenario.install)),
         ("trace", json!(scenario.trace)),
         ("observe", json!(scenario.observe)),

@@ -136,6 +136,11 @@ impl Recorder {
         tokio::time::timeout(limit, self.when(|state| holds(&state.judge))).await.is_ok()
     }
 
+    /// Returns once the run would be a failure if it ended.
+    pub(crate) async fn contradiction(&self) {
+        self.when(|state| state.judge.would_fail()).await;
+    }
+
     /// Returns when the history can no longer be written.
     pub(crate) async fn failure(&self) {
         self.when(|state| state.failure.is_some()).await;

@@ -153,7 +153,14 @@ impl Run<'_> {
         recorder.record(Event::Ready);
 
         steps.prepare(variables, compiled);
-        let were_all_done = steps.take_all(&scenario.steps).await;
+        let were_all_done = tokio::select! {
+            biased;
+            were_all_done = steps.take_all(&scenario.steps) => were_all_done,
+            () = recorder.contradiction(), if scenario.fail_fast && !self.prepared.outlasts_failure => {
+                recorder.problem(&Error::setup("`failFast` ended the steps"));
+                false
+            }
+        };
         recorder.record(Event::Closing);
         self.close(&context, were_all_done).await?;
         recording.shutdown().await;

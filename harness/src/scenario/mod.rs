@@ -37,6 +37,8 @@ pub struct Scenario {
     pub(crate) requires: Requires,
     /// Asks for the cluster alone even where nothing in the scenario shows the need.
     pub(crate) alone: bool,
+    /// The steps end as soon as a check has failed.
+    pub(crate) fail_fast: bool,
     pub(crate) repro: Option<Repro>,
     /// Controllers whose requests are recorded.
     pub(crate) trace: Vec<crate::fault::Workload>,

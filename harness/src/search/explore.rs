@@ -113,7 +113,7 @@ pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &Can
 }
 
 fn with_fault(base: &Scenario, point: &Point) -> Result<Scenario> {
-    let mut scenario = Scenario { repro: None, ..base.clone() };
+    let mut scenario = Scenario { repro: None, fail_fast: true, ..base.clone() };
     scenario.steps.insert(0, Step::fault(point.fault())?.within(Duration::from_secs(30)));
     Ok(scenario)
 }
@@ -138,6 +138,14 @@ fn shrunk(scenario: &Scenario, result: &Judgement, failed: &str, proved: history
 impl Search<'_> {
     async fn prepare(&self, scenario: &Scenario) -> Result<Prepared> {
         Ok(self.suite.prepare_all(vec![scenario.clone()], self.settings).await?.remove(0))
+    }
+
+    /// Writes a scenario in the output folder and reads it back, so that what runs is what others can run again.
+    fn saved(&self, name: &str, scenario: &Scenario) -> Result<(PathBuf, Scenario)> {
+        let (path, text) = (self.batch.folder.join(name), file::write(scenario)?);
+        let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        made.and_then(|()| std::fs::write(&path, text)).doing(format!("write {}", path.display()))?;
+        Scenario::from_file(&path).map(|read| (path, read))
     }
 
     async fn run(&self, group: &str, scenario: &Scenario) -> Result<Judgement> {
@@ -166,8 +174,8 @@ impl Search<'_> {
         let (sender, mut outcomes) = mpsc::unbounded_channel();
         let trying = stream::iter(points.iter().enumerate())
             .take_while(|(begun, _)| future::ready(is_in_budget(*begun) && !self.batch.is_interrupted()))
-            .map(async |(_, point)| {
-                let scenario = with_fault(base, point)?;
+            .map(async |(index, point)| {
+                let scenario = self.saved(&format!("points/point-{}.yaml", index + 1), &with_fault(base, point)?)?.1;
                 self.run("points", &scenario).await.map(|result| (point, scenario, result))
             })
             .buffer_unordered(self.batch.jobs())
@@ -216,18 +224,15 @@ impl Search<'_> {
             known.duplicates.push(fault);
             return Ok(());
         }
-        let path = self.batch.folder.join(format!("finding-{}.yaml", harvest.findings.len() + 1));
+        let name = format!("finding-{}.yaml", harvest.findings.len() + 1);
         for candidate in [shrunk(scenario, result, check, proof.moments.proved)?, scenario.clone()] {
-            // It is the file that is confirmed, since that is what others will run.
             let summary = format!("\"{check}\" fails after: {fault}");
-            std::fs::write(&path, file::write(&Scenario { summary, ..candidate })?)
-                .doing(format!("write {}", path.display()))?;
-            let replay = Scenario::from_file(&path)?;
+            let (file, replay) = self.saved(&name, &Scenario { summary, ..candidate })?;
             if proof.fault.is_some() && self.prepare(&replay).await.is_ok() && self.confirms(&replay, check).await? {
                 harvest.findings.push(Finding {
                     check: check.clone(),
                     fault,
-                    file: path,
+                    file,
                     duplicates: Vec::new(),
                     site: point.site(),
                 });
@@ -235,6 +240,6 @@ impl Search<'_> {
             }
         }
         harvest.unconfirmed.push(format!("\"{check}\" after: {fault}"));
-        std::fs::remove_file(&path).doing(format!("remove {}", path.display()))
+        std::fs::remove_file(self.batch.folder.join(&name)).doing(format!("remove {name}"))
     }
 }

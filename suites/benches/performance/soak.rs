@@ -1,4 +1,4 @@
-//! Many runs of every scenario, half of them with all cores kept busy.
+//! Many runs of every scenario, at least half of them with all cores kept busy.
 
 use crate::{
     rig::{Rig, fails, printed, results},

@@ -17,6 +17,7 @@ mod on_cluster {
         let runs: Vec<_> =
             summary["results"].as_array().unwrap().iter().map(|run| [&run["group"], &run["verdict"]]).collect();
         assert_eq!(runs, [["learn", "pass"], ["points", "fail"], ["confirm", "fail"], ["confirm", "fail"]]);
+        assert!(ended.all.contains(&format!("kwitness run out/points/point-1.yaml {switch}")), "{}", ended.all);
         desk.run("run out/finding-1.yaml --out fixed").assert(0, &["PASS"]);
     }
 

@@ -80,6 +80,13 @@ mod on_cluster {
     }
 
     #[test]
+    fn fail_fast_ends_the_steps_once_a_failure_and_its_control_stand() {
+        let (code, printed) = run_failing("fail-fast");
+        assert_eq!(code, 1, "{printed}");
+        assert!(printed.contains(r#"fail: "it stays blue""#) && printed.contains("`failFast` ended"), "{printed}");
+    }
+
+    #[test]
     fn a_misspelt_status_field_exits_2() {
         let (code, printed) = run_failing("misspelt-field");
         assert_eq!(code, 2, "{printed}");
