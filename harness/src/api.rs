@@ -5,6 +5,7 @@ use crate::{
     error::{Doing, causes},
     scenario::Selection,
 };
+use futures::{StreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
 use std::{
@@ -125,6 +126,11 @@ pub(crate) struct Api {
     kinds: Arc<Mutex<HashMap<(String, String), Resource>>>,
 }
 
+/// The answers to many requests, in order. All at once would each open a connection, which costs more than a request.
+pub(crate) fn few_at_once<F: Future>(requests: impl Iterator<Item = F>) -> impl Future<Output = Vec<F::Output>> {
+    stream::iter(Vec::from_iter(requests)).buffered(4).collect()
+}
+
 impl Api {
     pub(crate) fn new(mut config: kube::Config, deadline: Duration) -> Result<Self> {
         crate::tls::prepare();
@@ -209,8 +215,7 @@ impl Api {
         let groups = self.get("/apis").await?;
         let versions = items(&groups["groups"]).iter().flat_map(|group| items(&group["versions"]));
         let versions: Vec<_> = ["v1"].into_iter().chain(versions.map(|one| text_at(one, "/groupVersion"))).collect();
-        let served =
-            futures::future::join_all(versions.iter().map(async |version| self.get(&root(version)).await)).await;
+        let served = few_at_once(versions.iter().map(async |version| self.get(&root(version)).await)).await;
         let (mut resources, mut met) = (Vec::new(), std::collections::HashSet::new());
         for (version, served) in versions.into_iter().zip(served) {
             let served = match served {

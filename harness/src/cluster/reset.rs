@@ -3,10 +3,10 @@
 use super::{Cluster, Record, folders};
 use crate::{
     Error, Result,
-    api::{Api, JSON, MERGE_PATCH, Resource, items, text_at},
+    api::{Api, JSON, MERGE_PATCH, Resource, few_at_once, items, text_at},
     error::Doing,
 };
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use http::Method;
 use serde_json::{Value, json};
 use std::{
@@ -131,10 +131,7 @@ async fn sweep(api: &Api, baseline: &Baseline) -> Result<Left> {
     for turn in 0..3 {
         let due = strays.iter().filter(|found| found.turn() == turn);
         // What is refused now is met again in the next sweep.
-        join_all(due.map(|found| remove(api, found))).await;
-    }
-    if let Some(stray) = strays.first() {
-        return Ok(Left::Stray(stray.path()));
+        few_at_once(due.map(|found| remove(api, found))).await;
     }
     // An event whose namespace is gone is an orphan like any other, and an audit of the whole cluster meets it.
     let (events, _) = api.metadata("/api/v1/events").await?;
@@ -142,7 +139,7 @@ async fn sweep(api: &Api, baseline: &Baseline) -> Result<Left> {
     let orphans: Vec<_> =
         homes.difference(&namespaces).map(|home| format!("/api/v1/namespaces/{home}/events")).collect();
     try_join_all(orphans.iter().map(|path| api.text(Method::DELETE, path, None))).await?;
-    Ok(orphans.into_iter().next().map_or(Left::Nothing, Left::Stray))
+    Ok(strays.iter().map(|stray| stray.path()).chain(orphans).next().map_or(Left::Nothing, Left::Stray))
 }
 
 async fn remove(api: &Api, found: &Found) -> Result<()> {
@@ -182,5 +179,6 @@ async fn everything(api: &Api) -> Result<Vec<Found>> {
         Ok(objects.into_iter().map(found).collect())
     };
     let resources = api.deletable().await?.into_iter().filter(|resource| resource.kind != "Event");
-    Ok(try_join_all(resources.map(list)).await?.into_iter().flatten().collect())
+    let lists = few_at_once(resources.map(list)).await.into_iter().collect::<Result<Vec<_>>>()?;
+    Ok(lists.into_iter().flatten().collect())
 }
