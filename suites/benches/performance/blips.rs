@@ -38,7 +38,7 @@ pub(crate) async fn run() -> Result<()> {
     });
     rig.write_scenario("blips", scenario)?;
     apply(&notes, claim(true, false)).await?;
-    let mut run = rig.kwitness("run blips.yaml").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut run = rig.visit("blips")?.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let told = tell_lies(&notes, "kwitness").await;
     told.or_else(|error| run.kill().map_err(Into::into).and(Err(error)))?;
     run.wait()?;

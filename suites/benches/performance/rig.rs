@@ -111,6 +111,16 @@ impl Rig {
         command
     }
 
+    /// Runs a scenario as a guest on the cluster of [`Self::stand`], as the peers do, so that nothing is reset.
+    pub(crate) fn visit(&self, scenario: &str) -> Result<Command> {
+        let kubeconfig = self.kubeconfig()?;
+        let context = Kubeconfig::read_from(&kubeconfig)?.current_context.context("no context")?;
+        let mut command =
+            self.kwitness(&format!("run {scenario}.yaml --backend existing --preloaded --context {context}"));
+        command.env("KUBECONFIG", kubeconfig).env("KWITNESS_STATE", self.path("guest"));
+        Ok(command)
+    }
+
     /// Leaves the folder behind, for its evidence.
     pub(crate) fn keep(mut self) {
         self.0.disable_cleanup(true);

@@ -75,10 +75,10 @@ async fn measure(rig: &Rig, client: &Client, count: usize) -> Result<(f64, f64)>
         ],
     });
     rig.write_scenario("scale", scenario)?;
-    let mut run = rig.kwitness("run scale.yaml").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut run = rig.visit("scale")?.stdout(fs::File::create(rig.path("output"))?).stderr(Stdio::null()).spawn()?;
     let both = tokio::try_join!(churn(client, &namespace, count), cost(&mut run));
     let _ = run.kill();
-    Ok(both?.1)
+    Ok(both.with_context(|| fs::read_to_string(rig.path("output")).unwrap_or_default())?.1)
 }
 
 pub(crate) async fn run() -> Result<()> {

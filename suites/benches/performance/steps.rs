@@ -38,7 +38,7 @@ pub(crate) async fn run() -> Result<()> {
     let own = steps.iter().flat_map(|(object, wanted)| [json!({"apply": object}), json!({"expect": wanted})]);
     rig.write_scenario("steps", json!({"steps": own.collect::<Vec<_>>()}))?;
     block_in_place(|| {
-        let ours = median((0..3).map(|_| Ok(timed(&mut rig.kwitness("run steps.yaml"))?.1)).collect::<Result<_>>()?);
+        let ours = median((0..3).map(|_| Ok(timed(&mut rig.visit("steps")?)?.1)).collect::<Result<_>>()?);
         for (peer, target) in [(Peer::Chainsaw, 2.0), (Peer::Kuttl, 10.0)] {
             let (what, wanted) = (format!("{STEPS} steps, against {}", peer.name()), format!("{target} times"));
             let Some(mut test) = peer.test(&rig, &steps)? else {
