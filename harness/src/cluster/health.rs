@@ -29,10 +29,10 @@ pub(super) async fn failure(record: &Record) -> Error {
     }
 }
 
-pub(super) async fn api_server(record: &Record) -> Result<()> {
+/// Waits until the API server answers at `path`.
+pub(super) async fn api_server(record: &Record, path: &str) -> Result<()> {
     let api = Api::new(handle::config(record).await?, record.scaled(20))?;
-    until(record, "the API server to be ready", async || Ok(api.text(http::Method::GET, "/readyz", None).await?))
-        .await?;
+    until(record, "the API server to be ready", async || Ok(api.text(http::Method::GET, path, None).await?)).await?;
     Ok(())
 }
 

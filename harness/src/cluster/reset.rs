@@ -84,8 +84,8 @@ pub(super) fn has_baseline(record: &Record) -> bool {
 pub(super) async fn note_baseline(cluster: &Cluster) -> Result<()> {
     let mut baseline = Baseline::new();
     if !cluster.is_borrowed() {
-        baseline
-            .extend(everything(&cluster.api).await?.iter().map(|found| (found.text("uid").into(), found.writers())));
+        let all = everything(&cluster.api, &cluster.api.deletable().await?).await?;
+        baseline.extend(all.iter().map(|found| (found.text("uid").into(), found.writers())));
     }
     folders::write_private(&file(&cluster.record), serde_json::to_vec(&baseline).doing("note the cluster's objects")?)
 }
@@ -95,12 +95,12 @@ pub(super) async fn reset(cluster: &Cluster) -> Result<()> {
     let baseline = std::fs::read(file(&cluster.record)).doing("read the cluster's baseline")?;
     let baseline: Baseline = serde_json::from_slice(&baseline).doing("read the cluster's baseline")?;
     let deadline = Instant::now() + cluster.record.scaled(30);
-    let mut sweeps = 0;
+    let (mut sweeps, mut kinds) = (0, None);
     loop {
         // Finalizers and controllers that put things back take a few sweeps, however slow the machine is.
         sweeps += 1;
         let is_late = sweeps > 10 && Instant::now() > deadline;
-        match sweep(&cluster.api, &baseline).await {
+        match sweep(&cluster.api, &baseline, &mut kinds).await {
             Ok(Left::Nothing) => return Ok(()),
             Ok(Left::Damage(what)) => return Err(Error::setup(what)),
             Ok(Left::Stray(path)) if is_late => return Err(Error::setup(format!("{path} remains"))),
@@ -116,9 +116,14 @@ enum Left {
     Damage(String),
 }
 
-async fn sweep(api: &Api, baseline: &Baseline) -> Result<Left> {
+/// `kinds` carries over what the cluster serves, for as long as that cannot have changed.
+async fn sweep(api: &Api, baseline: &Baseline, kinds: &mut Option<Vec<Resource>>) -> Result<Left> {
+    let served = match kinds.take() {
+        Some(served) => served,
+        None => api.deletable().await?,
+    };
     let (known, new): (Vec<_>, Vec<_>) =
-        everything(api).await?.into_iter().partition(|found| baseline.contains_key(found.text("uid")));
+        everything(api, &served).await?.into_iter().partition(|found| baseline.contains_key(found.text("uid")));
     if let Some(changed) = known.iter().find(|found| !found.writers().is_subset(&baseline[found.text("uid")])) {
         return Ok(Left::Damage(format!("{} was changed", changed.path())));
     }
@@ -128,11 +133,17 @@ async fn sweep(api: &Api, baseline: &Baseline) -> Result<Left> {
     let namespaces = known.iter().filter(|found| found.resource.kind == "Namespace").map(|found| found.text("name"));
     let namespaces = namespaces.collect();
     let strays: Vec<_> = new.iter().filter(|found| !found.is_kubernetes_own(baseline, &namespaces)).collect();
-    for turn in 0..3 {
-        let due = strays.iter().filter(|found| found.turn() == turn);
-        // What is refused now is met again in the next sweep.
-        few_at_once(due.map(|found| remove(api, found))).await;
-    }
+    let brings_kinds = |found: &&Found| ["CustomResourceDefinition", "APIService"].contains(&&*found.resource.kind);
+    *kinds = (!strays.iter().any(brings_kinds)).then_some(served);
+    // What is refused now is met again in the next sweep.
+    let take_turn =
+        |turn| few_at_once(strays.iter().filter(move |found| found.turn() == turn).map(|found| remove(api, found)));
+    take_turn(0).await;
+    // Nothing can be put back in a namespace whose deletion has begun.
+    let closing = strays.iter().filter(|found| found.resource.kind == "Namespace");
+    few_at_once(closing.map(async |found| api.text(Method::DELETE, &found.path(), None).await)).await;
+    take_turn(1).await;
+    take_turn(2).await;
     // An event whose namespace is gone is an orphan like any other, and an audit of the whole cluster meets it.
     let (events, _) = api.metadata("/api/v1/events").await?;
     let homes: BTreeSet<_> = events.iter().map(|event| text_at(event, "/metadata/namespace")).collect();
@@ -164,9 +175,9 @@ async fn remove(api: &Api, found: &Found) -> Result<()> {
     Ok(())
 }
 
-/// Every object that can be deleted, other than events.
-async fn everything(api: &Api) -> Result<Vec<Found>> {
-    let list = async |resource: Resource| -> Result<Vec<Found>> {
+/// Every object of these kinds, other than events.
+async fn everything(api: &Api, kinds: &[Resource]) -> Result<Vec<Found>> {
+    let list = async |resource: &Resource| -> Result<Vec<Found>> {
         let objects = match api.metadata(&resource.path("*")).await {
             Err(error) if error.is_absent() => Vec::new(),
             listed => listed?.0,
@@ -178,7 +189,7 @@ async fn everything(api: &Api) -> Result<Vec<Found>> {
         };
         Ok(objects.into_iter().map(found).collect())
     };
-    let resources = api.deletable().await?.into_iter().filter(|resource| resource.kind != "Event");
+    let resources = kinds.iter().filter(|resource| resource.kind != "Event");
     let lists = few_at_once(resources.map(list)).await.into_iter().collect::<Result<Vec<_>>>()?;
     Ok(lists.into_iter().flatten().collect())
 }

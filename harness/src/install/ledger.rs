@@ -28,6 +28,10 @@ impl Ledger {
         Self { paths: Arc::new(Mutex::new(paths)), file: file.into() }
     }
 
+    pub(super) fn has(&self, path: &String) -> bool {
+        self.paths.lock().expect("no holder panics").contains(path)
+    }
+
     pub(crate) fn add_object(&self, path: String) {
         let mut paths = self.paths.lock().expect("no holder panics");
         if !paths.contains(&path) {

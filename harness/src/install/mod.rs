@@ -118,7 +118,7 @@ pub(crate) async fn patiently<T, F: Future<Output = ApiResult<T>>>(
 /// One attempt at applying `object`.
 pub(crate) async fn apply_one(context: &Context, object: &Value, dry_run: bool) -> ApiResult<()> {
     let path = context.api.paths(object).await?.1;
-    if !dry_run && object["metadata"]["name"].is_string() {
+    if !dry_run && object["metadata"]["name"].is_string() && !context.ledger.has(&path) {
         // It is entered first, so that a run which is cut short between the two still removes it.
         let is_ours = path.contains(&format!("/namespaces/{}/", context.namespace()));
         if is_ours || context.api.get(&path).await.is_err_and(|error| error.is_absent()) {

@@ -75,7 +75,10 @@ pub(super) async fn start(record: &Record, program: &Path) -> Result<()> {
         health::until(record, "containerd to start", answers).await?;
         import(record, &pause).await
     };
-    tokio::try_join!(runtime, health::api_server(record))?;
+    // The kubelet is the slowest to start, and can do without what the API server sets up in its last second.
+    tokio::try_join!(runtime, health::api_server(record, "/api/v1/nodes"))?;
+    control.start(services::kubelet_command(spec)).await?;
+    health::api_server(record, "/readyz").await?;
     for service in services::second(spec) {
         control.start(service).await?;
     }

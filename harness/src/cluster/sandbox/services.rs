@@ -141,17 +141,20 @@ pub(super) fn first(spec: &Spec) -> [Vec<String>; 3] {
     [words(etcd), words("containerd --config containerd.toml"), api_server]
 }
 
-/// What needs the API server.
-pub(super) fn second(spec: &Spec) -> [Vec<String>; 5] {
+pub(super) fn kubelet_command(spec: &Spec) -> Vec<String> {
     let remote = if version::minor(&spec.kubernetes) < 24 { "--container-runtime=remote" } else { "" };
+    words(&format!(
+        "kubelet --config=kubelet.json --kubeconfig=kubeconfig --node-ip={NODE_ADDRESS} {remote}
+         --container-runtime-endpoint=unix:///run/containerd/containerd.sock"
+    ))
+}
+
+/// What needs the API server to be ready.
+pub(super) fn second(spec: &Spec) -> [Vec<String>; 4] {
     let mode = if uses_nftables(spec) { "nftables" } else { "iptables" };
     let client =
         "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000";
     [
-        words(&format!(
-            "kubelet --config=kubelet.json --kubeconfig=kubeconfig --node-ip={NODE_ADDRESS} {remote}
-             --container-runtime-endpoint=unix:///run/containerd/containerd.sock"
-        )),
         gated(
             &format!(
                 "kube-controller-manager {client} --root-ca-file=ca.crt --service-account-private-key-file=sa.key
