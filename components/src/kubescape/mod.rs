@@ -22,6 +22,8 @@ enum Defect {
     NoRecovery,
     #[value(name = "kubescape-unknown-command")]
     UnknownCommand,
+    #[value(name = "kubescape-no-retry")]
+    NoRetry,
 }
 
 #[derive(clap::Parser)]
@@ -32,8 +34,8 @@ pub fn operator(arguments: Vec<String>) -> ExitCode {
     shared::main(arguments, async |defects: Defects<Defect>| {
         let of_issue = [Defect::EarlySuccess, Defect::AnyAnswer, Defect::NoRecovery];
         let on = of_issue.into_iter().filter(|one| defects.has(*one) || defects.has(Defect::Issue453));
-        let unknown = defects.has(Defect::UnknownCommand).then_some(Defect::UnknownCommand);
-        operator::run(on.chain(unknown).collect()).await
+        let others = [Defect::UnknownCommand, Defect::NoRetry].into_iter().filter(|one| defects.has(*one));
+        operator::run(on.chain(others).collect()).await
     })
 }
 

@@ -128,6 +128,9 @@ impl Operator {
         };
         while let Err(error) = self.client.update_status(&COMMANDS, command, change).await {
             tracing::warn!("{error:#}");
+            if self.defects.has(Defect::NoRetry) {
+                return;
+            }
             tokio::time::sleep(RETRY).await;
         }
         tracing::info!("{}: {fields}", name_of(command));

@@ -33,3 +33,6 @@ pub(crate) use sandbox::supervise;
 pub(crate) use version::versions_between;
 
 use record::{Record, Spec};
+
+/// How the name of a run's own namespace begins. The rest is random.
+pub(crate) const RUN_NAMESPACE: &str = "kwitness-";

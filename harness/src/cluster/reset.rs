@@ -1,6 +1,6 @@
 //! Takes a cluster back to how it was when it started, which is much quicker than starting another.
 
-use super::{Cluster, Record, folders};
+use super::{Cluster, RUN_NAMESPACE, Record, folders};
 use crate::{
     Error, Result,
     api::{Api, JSON, MERGE_PATCH, Resource, few_at_once, items, text_at},
@@ -139,9 +139,7 @@ async fn sweep(api: &Api, baseline: &Baseline, kinds: &mut Option<Vec<Resource>>
     let take_turn =
         |turn| few_at_once(strays.iter().filter(move |found| found.turn() == turn).map(|found| remove(api, found)));
     take_turn(0).await;
-    // Nothing can be put back in a namespace whose deletion has begun.
-    let closing = strays.iter().filter(|found| found.resource.kind == "Namespace");
-    few_at_once(closing.map(async |found| api.text(Method::DELETE, &found.path(), None).await)).await;
+    few_at_once(strays.iter().filter(|found| found.resource.kind == "Namespace").map(|found| close(api, found))).await;
     take_turn(1).await;
     take_turn(2).await;
     // An event whose namespace is gone is an orphan like any other, and an audit of the whole cluster meets it.
@@ -153,10 +151,41 @@ async fn sweep(api: &Api, baseline: &Baseline, kinds: &mut Option<Vec<Resource>>
     Ok(strays.iter().map(|stray| stray.path()).chain(orphans).next().map_or(Left::Nothing, Left::Stray))
 }
 
+/// Takes every finalizer off a namespace. It goes at once if its deletion has begun.
+async fn release(api: &Api, path: &str, mut namespace: Value) -> Result<()> {
+    (namespace["spec"], namespace["metadata"]["finalizers"]) = (json!({"finalizers": []}), Value::Null);
+    api.send(Method::PUT, &format!("{path}/finalize"), Some((JSON, &namespace))).await?;
+    Ok(())
+}
+
+/// Begins the deletion of a namespace, after which nothing can be put back in it.
+///
+/// Releasing it first keeps the namespace controller away. That empties a namespace by name, and once it has begun it
+/// goes on even in a new one of that name.
+async fn close(api: &Api, found: &Found) -> Result<()> {
+    if found.text("deletionTimestamp").is_empty() {
+        release(api, &found.path(), found.object.clone()).await?;
+        api.text(Method::DELETE, &found.path(), None).await?;
+    }
+    Ok(())
+}
+
+/// Ends a closed namespace. One that the controller may be emptying is left to it, if its name can come again.
+async fn end(api: &Api, found: &Found) -> Result<()> {
+    let namespace = api.get(&found.path()).await?;
+    if items(&namespace["spec"]["finalizers"]).is_empty() || found.text("name").starts_with(RUN_NAMESPACE) {
+        release(api, &found.path(), namespace).await?;
+    }
+    Ok(())
+}
+
 async fn remove(api: &Api, found: &Found) -> Result<()> {
     let (path, kind) = (found.path(), found.resource.kind.as_str());
+    if kind == "Namespace" {
+        return end(api, found).await;
+    }
     let now = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
-    let deleted = api.send(Method::DELETE, &path, Some((JSON, &now))).await;
+    let _ = api.send(Method::DELETE, &path, Some((JSON, &now))).await;
     if kind != "CustomResourceDefinition" && !items(&found.object["metadata"]["finalizers"]).is_empty() {
         let stripped = json!({"metadata": {"finalizers": null}});
         let patched = api.send(Method::PATCH, &path, Some((MERGE_PATCH, &stripped))).await;
@@ -165,12 +194,6 @@ async fn remove(api: &Api, found: &Found) -> Result<()> {
             let home = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": found.text("namespace")}});
             api.create(&home, false).await?;
         }
-    }
-    if kind == "Namespace" {
-        // The namespace controller would wait five seconds, and then find it empty.
-        let mut namespace = deleted.unwrap_or_else(|_| found.object.clone());
-        namespace["spec"] = json!({"finalizers": []});
-        api.send(Method::PUT, &format!("{path}/finalize"), Some((JSON, &namespace))).await?;
     }
     Ok(())
 }

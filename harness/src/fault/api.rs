@@ -28,12 +28,16 @@ pub(crate) struct ApiFault {
     /// Their resource, such as `jobs` or `scans/status`, or `*`.
     resource: String,
     /// The name of their object.
+    #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     /// A pattern found in their body.
+    #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Pattern>,
     /// Which of those requests is the first to be hit, counted from this step; the first unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
     occurrence: Option<NonZero<usize>>,
     /// How many are hit; one unless given, and with 0, all until healed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     times: Option<usize>,
     /// What happens to them.
     #[serde(rename = "do")]

@@ -87,7 +87,7 @@ impl Run<'_> {
         }
         let needs = Needs { shape: self.prepared.shape(), alone: scenario.needs_cluster_alone() };
         let cluster = self.lease.insert(cluster::lease(&settings.cluster, &needs, &settings.program).await?).cluster();
-        let namespace = format!("kwitness-{:08x}", rand::random::<u32>());
+        let namespace = format!("{}{:08x}", cluster::RUN_NAMESPACE, rand::random::<u32>());
         let (backend, kubernetes) = (cluster.backend().to_string(), cluster.kubernetes().into());
         self.recorder.record(Event::Cluster { backend, kubernetes, namespace: namespace.clone() });
         if let Some(why) = self.prepared.lack(Some(&cluster)) {

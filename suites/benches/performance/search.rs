@@ -21,7 +21,8 @@ const CASES: [(&str, Option<&str>); 5] = [
 /// How many of the replays fail the finding's check.
 fn replay(rig: &Rig, finding: &Value, flag: &str) -> Result<usize> {
     let file = finding["file"].as_str().context("a finding has a file")?;
-    let results = results(rig.kwitness(&format!("run --repeat {REPLAYS}{flag}")).arg(file))?;
+    let mut run = rig.kwitness(&format!("run --repeat {REPLAYS}{flag}"));
+    let results = results(run.arg(file).env("KWITNESS_OUT", format!("{file}.replays")))?;
     Ok(results.iter().filter(|result| fails(result, &finding["check"])).count())
 }
 
@@ -42,6 +43,10 @@ pub(crate) fn run() -> Result<()> {
             None => ("nothing", found + unconfirmed == 0 && report["tried"] != report["inconclusive"]),
         };
         row(&format!("Exploring `{scenario}` with {}", switch.unwrap_or("no switch")), &measured, target, Some(is_met));
+        if !is_met || report["inconclusive"] != 0 {
+            eprintln!("see {}", rig.path("out").display());
+            rig.keep();
+        }
     }
     Ok(())
 }

@@ -54,6 +54,12 @@ impl Product for Kubescape {
                 "bad-commands",
                 "an unknown command never looks successful",
             ),
+            (
+                "no-retry",
+                "A status write that fails is dropped",
+                "status-write-refused",
+                "every command gets an outcome",
+            ),
         ];
         adapter::defects(self, &rows)
     }

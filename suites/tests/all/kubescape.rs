@@ -11,6 +11,7 @@ mod on_cluster {
     #[case::bad_commands("kubescape/bad-commands")]
     #[case::operator_restart("kubescape/operator-restart")]
     #[case::dispatch_crash("kubescape/dispatch-crash")]
+    #[case::status_write_refused("kubescape/status-write-refused")]
     #[tokio::test]
     async fn passes(harness: Harness, #[case] scenario: &str) {
         harness.run(scenario).await.assert_passes();
@@ -22,6 +23,7 @@ mod on_cluster {
     #[case::any_answer("kubescape-any-answer")]
     #[case::no_recovery("kubescape-no-recovery")]
     #[case::unknown_command("kubescape-unknown-command")]
+    #[case::no_retry("kubescape-no-retry")]
     #[tokio::test]
     async fn catches(#[case] switch: &str) {
         assert_caught(switch).await;

@@ -2,6 +2,11 @@
 
 mod on_cluster {
     use crate::program::{Desk, Ended};
+    use futures::StreamExt;
+    use kube::{
+        api::{Api, ApiResource, DynamicObject, GroupVersionKind, WatchEvent, WatchParams},
+        config::Kubeconfig,
+    };
     use nix::{
         sys::signal::{Signal, kill},
         unistd::Pid,
@@ -135,5 +140,28 @@ mod on_cluster {
         let all = "observe: {all: {apiVersion: v1, kind: Pod, namespace: '*'}}\nsteps: [{expect: size(all) == 0, within: 1s}]";
         desk.write("s.yaml", &format!("apiVersion: kwitness/v1\nkind: Scenario\n{all}"));
         desk.run("run s.yaml --out out").assert(0, &[&format!("resetting {name}")]);
+    }
+
+    /// The namespace controller empties a namespace by name, so it could go on in the next run's.
+    #[tokio::test]
+    async fn a_reset_gives_the_namespace_controller_no_work_under_a_name_that_comes_again() {
+        let desk = Desk::new();
+        desk.run("cluster up").assert(0, &[]);
+        let make = "steps: [{apply: {apiVersion: v1, kind: Namespace, metadata: {name: again}}}, {expect: true}]";
+        desk.write("s.yaml", &scenario(make)).run("run s.yaml --out out").assert(0, &[]);
+        let file = Kubeconfig::read_from(desk.run("cluster kubeconfig").out.trim()).unwrap();
+        let config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+        let client = kube::Client::try_from(kube::Config { proxy_url: None, ..config }).unwrap();
+        let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", "Namespace"));
+        let namespaces = Api::<DynamicObject>::all_with(client, &kind);
+        let since = namespaces.get("again").await.unwrap().metadata.resource_version.unwrap();
+        let changes = namespaces.watch(&WatchParams::default().fields("metadata.name=again"), &since).await.unwrap();
+
+        desk.run("run s.yaml --out out").assert(0, &["resetting"]);
+        let mut changes = changes.boxed();
+        while let WatchEvent::Modified(namespace) = changes.next().await.unwrap().unwrap() {
+            let is_held = namespace.data["spec"]["finalizers"][0] == "kubernetes";
+            assert!(!is_held || namespace.metadata.deletion_timestamp.is_none(), "{namespace:?}");
+        }
     }
 }
