@@ -2,6 +2,7 @@
 //!
 //! It runs as a pod. The controller's own token is passed on, so the controller keeps its identity and its RBAC.
 
+mod leases;
 mod relay;
 mod request;
 mod route;

@@ -1,6 +1,6 @@
 //! Starts a proxy and sends a controller through it, by changing the controller's pod template and not its image.
 
-use super::{CONTROL_PORT, Request, Rule, TLS_PORT, TOPIC};
+use super::{CONTROL_PORT, Request, Rule, TLS_PORT, TOPIC, leases};
 use crate::{
     Context, Result,
     api::{items, text_at},
@@ -58,7 +58,7 @@ fn detour(workload: &Value, name: &str, address: &str) -> Value {
     json!({"spec": {"template": {"spec": {"containers": containers, "volumes": [{"name": name, "projected": {"sources": sources}}]}}}})
 }
 
-/// Returns once every pod of the controller goes through the new proxy and is ready.
+/// Returns once every pod of the controller goes through the new proxy and is ready to work.
 pub(crate) async fn route(context: &Context, controller: &Workload) -> Result<Arc<Proxy>> {
     let (api, limit) = (&context.api, context.scaled(Duration::from_secs(180)));
     let _stage = progress::stage(format!("sending {} through a proxy", controller.selection()));
@@ -98,7 +98,8 @@ pub(crate) async fn route(context: &Context, controller: &Workload) -> Result<Ar
         let is_new = |pod: &Value| items(&pod["spec"]["volumes"]).iter().any(|volume| volume["name"] == name);
         ensure(controller.pods(context).await?.iter().all(is_new), "one is still there")
     };
-    wait::until(limit, "the controller's earlier pods to go", are_all_new).await.map(|()| proxy.into())
+    wait::until(limit, "the controller's earlier pods to go", are_all_new).await?;
+    leases::hand_over(context, &workload).await.map(|()| proxy.into())
 }
 
 async fn ask(forward: &Forward, method: Method, path: &str, rule: Option<&Rule>) -> Result<String> {
