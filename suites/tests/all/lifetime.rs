@@ -150,8 +150,9 @@ mod on_cluster {
         let make = "steps: [{apply: {apiVersion: v1, kind: Namespace, metadata: {name: again}}}, {expect: true}]";
         desk.write("s.yaml", &scenario(make)).run("run s.yaml --out out").assert(0, &[]);
         let file = Kubeconfig::read_from(desk.run("cluster kubeconfig").out.trim()).unwrap();
-        let config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
-        let client = kube::Client::try_from(kube::Config { proxy_url: None, ..config }).unwrap();
+        let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+        config.proxy_url = None;
+        let client = kube::Client::try_from(config).unwrap();
         let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", "Namespace"));
         let namespaces = Api::<DynamicObject>::all_with(client, &kind);
         let since = namespaces.get("again").await.unwrap().metadata.resource_version.unwrap();
