@@ -17,6 +17,7 @@ mod on_cluster {
     #[case::cluster_wide("securecodebox/cluster-wide")]
     #[case::old_status("securecodebox/old-status")]
     #[case::status_write_lost("securecodebox/status-write-lost")]
+    #[case::job_made_then_killed("securecodebox/job-made-then-killed")]
     #[case::operator_killed("securecodebox/operator-killed")]
     #[tokio::test]
     async fn passes(harness: Harness, #[case] scenario: &str) {
