@@ -1,6 +1,7 @@
 //! The service accounts that Jobs run as.
 
-use crate::shared::{Client, Resource};
+use super::{Defect, operator::Turn};
+use crate::shared::{Resource, namespace_of};
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -10,15 +11,10 @@ pub(super) const LURKER: &str = "lurker";
 pub(super) const PARSER: &str = "parser";
 pub(super) const HOOK: &str = "scan-completion-hook";
 
-/// Makes the account with its Role and RoleBinding, and resets changed rules. A failure is only logged, since the
-/// Job may well run without.
-pub(super) async fn ensure(client: &Client, namespace: &str, name: &str) {
-    if let Err(error) = apply(client, namespace, name).await {
-        tracing::warn!("ensuring the account {namespace}/{name}: {error:#}");
-    }
-}
-
-async fn apply(client: &Client, namespace: &str, name: &str) -> Result<()> {
+/// Makes the account with its Role and RoleBinding, and resets changed rules. A hook may well run without its rights,
+/// so a failure to grant those is only logged.
+pub(super) async fn ensure(turn: &Turn<'_>, name: &str) -> Result<()> {
+    let (client, namespace) = (&turn.operator.client, namespace_of(turn.scan));
     let binding = json!({
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
         "subjects": [{"kind": "ServiceAccount", "name": name}],
@@ -31,7 +27,11 @@ async fn apply(client: &Client, namespace: &str, name: &str) -> Result<()> {
         object["apiVersion"] = json!(resource.api_version);
         object["kind"] = json!(resource.kind);
         object["metadata"] = json!({"name": name, "namespace": namespace});
-        client.apply(&resource, &object).await?;
+        let is_optional = turn.has(Defect::AccountIgnored) || (name == HOOK && resource.api_version == RBAC);
+        match client.apply(&resource, &object).await {
+            Err(error) if is_optional => tracing::warn!("ensuring the account {namespace}/{name}: {error:#}"),
+            other => drop(other?),
+        }
     }
     Ok(())
 }

@@ -96,7 +96,7 @@ async fn launch(turn: &Turn<'_>, entry: &mut Entry) -> Result<()> {
     let client = &turn.operator.client;
     let hook = turn.definition(&HOOKS, &entry.hook_name).await?.context("it no longer exists")?;
     if hook["serviceAccountName"].is_null() {
-        accounts::ensure(client, namespace_of(turn.scan), accounts::HOOK).await;
+        accounts::ensure(turn, accounts::HOOK).await?;
     }
     let job = client.create(&JOBS, &templates::hook(turn, entry, &hook)).await?;
     (entry.state, entry.job_name) = (State::InProgress, Some(name_of(&job).into()));

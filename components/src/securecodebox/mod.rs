@@ -30,6 +30,8 @@ enum Defect {
     InventedResults,
     #[value(name = "securecodebox-no-adoption")]
     NoAdoption,
+    #[value(name = "securecodebox-account-ignored")]
+    AccountIgnored,
     #[value(name = "securecodebox-2326")]
     CountsFailedPods,
 }

@@ -8,7 +8,7 @@ use super::{
     store::FINDINGS,
     templates,
 };
-use crate::shared::{has_code, namespace_of, text_at};
+use crate::shared::{has_code, text_at};
 use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
@@ -50,7 +50,7 @@ pub(super) async fn start(turn: &mut Turn<'_>, stage: Stage) -> Result<()> {
         note_results(turn, &definition["extractResults"]);
     }
     if !exists {
-        accounts::ensure(client, namespace_of(turn.scan), account).await;
+        accounts::ensure(turn, account).await?;
         let job = match stage {
             Stage::Scanner => templates::scanner(turn, &definition),
             Stage::Parser => templates::parser(turn, &definition),

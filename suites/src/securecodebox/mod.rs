@@ -61,6 +61,12 @@ impl Product for SecureCodeBox {
                 "status-write-lost",
                 "the Jobs are adopted",
             ),
+            (
+                "account-ignored",
+                "A Job is made although its service account could not be",
+                "account-refused",
+                "the scan ends",
+            ),
             ("2326", "A Job that restarts in place is never seen to give up", "scanner-keeps-failing", errored),
         ];
         adapter::defects(self, &rows)

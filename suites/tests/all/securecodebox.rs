@@ -18,6 +18,7 @@ mod on_cluster {
     #[case::old_status("securecodebox/old-status")]
     #[case::status_write_lost("securecodebox/status-write-lost")]
     #[case::job_made_then_killed("securecodebox/job-made-then-killed")]
+    #[case::account_refused("securecodebox/account-refused")]
     #[case::operator_killed("securecodebox/operator-killed")]
     #[tokio::test]
     async fn passes(harness: Harness, #[case] scenario: &str) {
@@ -31,6 +32,7 @@ mod on_cluster {
     #[case::frozen_siblings("securecodebox-frozen-siblings")]
     #[case::invented_results("securecodebox-invented-results")]
     #[case::no_adoption("securecodebox-no-adoption")]
+    #[case::account_ignored("securecodebox-account-ignored")]
     #[case::counts_failed_pods("securecodebox-2326")]
     #[tokio::test]
     async fn catches(#[case] switch: &str) {
