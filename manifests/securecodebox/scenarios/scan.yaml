@@ -15,3 +15,7 @@ checks:
   always: ended || size(scans) == 0 || size(runningJobs) > 0
   within: 30s   # an operator that was killed waits 15 s for its own lease
   to: end
+- name: a Job gets its pod
+  always: jobs.all(j, has(j.status.active) || has(j.status.succeeded) || has(j.status.failed))
+  within: 30s
+  to: end
