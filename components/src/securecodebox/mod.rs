@@ -32,6 +32,8 @@ enum Defect {
     NoAdoption,
     #[value(name = "securecodebox-account-ignored")]
     AccountIgnored,
+    #[value(name = "securecodebox-waits-for-list")]
+    WaitsForList,
     #[value(name = "securecodebox-2326")]
     CountsFailedPods,
 }

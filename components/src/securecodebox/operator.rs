@@ -10,6 +10,7 @@ use super::{
 use crate::shared::{Client, Wake, items, name_of, namespace_of, now, server, text_at};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use std::time::Duration;
 
 const FINALIZER: &str = "s3.storage.securecodebox.io/scan-files";
 
@@ -125,6 +126,12 @@ impl<'a> Turn<'a> {
     /// The `spec` of a ScanType, parser or hook, as it is now.
     pub(super) async fn definition(&self, kinds: &Twins, name: &str) -> Result<Option<Value>> {
         let (kind, namespace) = kinds.used_by(self.scan);
+        while self.has(Defect::WaitsForList)
+            && namespace.is_empty()
+            && self.operator.client.list(&kind, "").await.is_err()
+        {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
         Ok(self.operator.client.get(&kind.path_to(namespace, name)).await?.map(|mut found| found["spec"].take()))
     }
 

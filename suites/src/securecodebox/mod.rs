@@ -67,6 +67,12 @@ impl Product for SecureCodeBox {
                 "account-refused",
                 "the scan ends",
             ),
+            (
+                "waits-for-list",
+                "The operator waits without end for a list that it has no right to",
+                "cluster-wide",
+                "every scan gets a state",
+            ),
             ("2326", "A Job that restarts in place is never seen to give up", "scanner-keeps-failing", errored),
         ];
         adapter::defects(self, &rows)

@@ -33,6 +33,7 @@ mod on_cluster {
     #[case::invented_results("securecodebox-invented-results")]
     #[case::no_adoption("securecodebox-no-adoption")]
     #[case::account_ignored("securecodebox-account-ignored")]
+    #[case::waits_for_list("securecodebox-waits-for-list")]
     #[case::counts_failed_pods("securecodebox-2326")]
     #[tokio::test]
     async fn catches(#[case] switch: &str) {
