@@ -25,6 +25,8 @@ enum Defect {
     OutlivesSubject,
     #[value(name = "kyverno-outlives-policy")]
     OutlivesPolicy,
+    #[value(name = "kyverno-missed-deletion")]
+    MissedDeletion,
 }
 
 /// The admission controller. It also writes each policy's status, and the events.

@@ -32,7 +32,7 @@ pub(super) async fn file(client: &Client, subject: &Value, findings: &[Finding])
 pub(super) async fn run(defects: Defects<Defect>) -> Result<()> {
     let (client, wake, readiness) = (Client::new("kyverno-reports")?, Wake::default(), server::Readiness::default());
     let watches = [&POLICIES, &FILINGS, &REPORTS].map(|resource| (resource, wake.on(&client, resource, ""))).into();
-    let mut reporter = Reporter { client, defects, wake: wake.clone(), watches };
+    let mut reporter = Reporter { client, defects, wake: wake.clone(), watches, met: BTreeSet::new() };
     let work = async {
         loop {
             wake.after(reporter.pass().await.map(|()| readiness.set(true))).await;
@@ -49,6 +49,8 @@ struct Reporter {
     defects: Defects<Defect>,
     wake: Wake,
     watches: BTreeMap<&'static Resource, Watch>,
+    /// The name of each policy that there has been since this process began.
+    met: BTreeSet<String>,
 }
 
 /// The latest finding of each policy and rule.
@@ -73,6 +75,7 @@ impl Reporter {
         filings.sort_by_key(time_of);
         let policies = self.client.list(&POLICIES, "").await?;
         let policies: Vec<_> = policies.iter().filter_map(|object| Policy::read(object).ok()).collect();
+        self.met.extend(policies.iter().map(|policy| policy.name().to_owned()));
         let reported = reports.iter().filter_map(|report| resource_of(text_at(report, "/scope/kind")));
         let subjects = self.subjects(policies.iter().flat_map(Policy::resources).chain(reported).collect()).await?;
 
@@ -124,6 +127,7 @@ impl Reporter {
         findings.extend(keyed(scanning.flat_map(|policy| engine::judge(policy, &request, &self.defects))));
         findings.retain(|(policy, rule), _| match policies.iter().find(|one| one.name() == policy) {
             Some(policy) => policy.rules.iter().any(|one| one.name == *rule && one.covers(subject)),
+            None if self.defects.has(Defect::MissedDeletion) => !self.met.contains(policy),
             None => self.defects.has(Defect::OutlivesPolicy),
         });
         match report {

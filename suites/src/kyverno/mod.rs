@@ -45,6 +45,12 @@ impl Product for Kyverno {
             ),
             ("outlives-subject", "A deleted object keeps its results", results, "a deleted object's results go"),
             ("outlives-policy", "A deleted policy keeps its results", results, "a deleted policy's results go"),
+            (
+                "missed-deletion",
+                "A policy that is deleted while the reports controller is down keeps its results",
+                "deleted-in-outage",
+                "a deleted policy's results go",
+            ),
         ];
         adapter::defects(self, &rows)
     }

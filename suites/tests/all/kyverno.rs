@@ -6,6 +6,7 @@ mod on_cluster {
     #[rstest]
     #[case::enforce_audit_switch("kyverno/enforce-audit-switch")]
     #[case::results_follow_changes("kyverno/results-follow-changes")]
+    #[case::deleted_in_outage("kyverno/deleted-in-outage")]
     #[case::ready_means_enforcing("kyverno/ready-means-enforcing")]
     #[tokio::test]
     async fn passes(harness: Harness, #[case] scenario: &str) {
@@ -17,6 +18,7 @@ mod on_cluster {
     #[case::early_ready("kyverno-early-ready")]
     #[case::outlives_subject("kyverno-outlives-subject")]
     #[case::outlives_policy("kyverno-outlives-policy")]
+    #[case::missed_deletion("kyverno-missed-deletion")]
     #[tokio::test]
     async fn catches(#[case] switch: &str) {
         assert_caught(switch).await;
