@@ -1,11 +1,11 @@
 //! Many runs of every scenario, at least half of them with all cores kept busy.
 
 use crate::{
-    rig::{Rig, fails, printed, results},
+    rig::{Rig, fails, printed, results, timed},
     row,
 };
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 use std::{
     fs,
     num::NonZero,
@@ -17,7 +17,7 @@ use std::{
 const HEADLINES: [&str; 5] =
     ["gatekeeper-2292", "kubescape-453", "securecodebox-hook-lost", "kubewarden-368", "kyverno-4377"];
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Counts {
     runs: usize,
     false_fails: usize,
@@ -39,38 +39,67 @@ fn leaks(rig: &Rig) -> Result<usize> {
     Ok(folders + fs::read_dir("/proc")?.flatten().filter(holds).count())
 }
 
+/// A switch's scenario, and the check that it makes fail.
+fn caught_by<'a>(list: &'a Value, switch: &str) -> Result<(&'a str, &'a Value)> {
+    let defects = list["defects"].as_array().context("no defects")?;
+    let defect = defects.iter().find(|defect| defect["name"] == switch).context("no such switch")?;
+    Ok((defect["scenario"].as_str().context("no scenario")?, &defect["check"]))
+}
+
+/// Gives each counter a case that it must count, so that a zero means something.
+fn calibrate(list: &Value) -> Result<()> {
+    let (rig, mut counts, switch) = (Rig::new()?, Counts::default(), HEADLINES[0]);
+    let (scenario, check) = caught_by(list, switch)?;
+    rig.write_scenario("stuck", json!({"steps": [{"until": "false", "within": "1s"}, {"expect": "true"}]}))?;
+    timed(&mut rig.kwitness("cluster up"))?;
+    counts.judge(&rig, &format!("{scenario} --defect {switch}"), None)?;
+    counts.judge(&rig, scenario, Some(check))?;
+    counts.judge(&rig, "stuck.yaml", None)?;
+    let Counts { false_fails, missed, inconclusive, leaks, .. } = counts;
+    ensure!([false_fails, missed, inconclusive] == [1; 3] && leaks > 0, "the soak's counters do not work: {counts:?}");
+    Ok(())
+}
+
 impl Counts {
-    /// Runs `kwitness run` with these arguments. Each run must fail `check` if there is one, and else pass.
-    fn add(&mut self, arguments: &str, check: Option<&Value>) -> Result<()> {
-        let rig = Rig::new()?;
-        let mut is_right = true;
+    /// Runs `kwitness run` with these arguments, and gives the wrong results. Each run must fail `check` if there is
+    /// one, and else pass.
+    fn judge(&mut self, rig: &Rig, arguments: &str, check: Option<&Value>) -> Result<Vec<Value>> {
+        let mut wrong = Vec::new();
         for result in results(&mut rig.kwitness(&format!("run {arguments}")))? {
             self.runs += 1;
-            let count = match (result["verdict"].as_str(), check) {
+            *match (result["verdict"].as_str(), check) {
                 (Some("pass"), None) => continue,
                 (_, Some(check)) if fails(&result, check) => continue,
                 (Some("fail"), None) => &mut self.false_fails,
                 (Some("pass" | "fail"), Some(_)) => &mut self.missed,
                 _ => &mut self.inconclusive,
-            };
-            (*count, is_right) = (*count + 1, false);
+            } += 1;
+            wrong.push(result);
+        }
+        self.leaks += leaks(rig)?;
+        Ok(wrong)
+    }
+
+    /// As [`Self::judge`], in a new folder that stays if a result is wrong.
+    fn add(&mut self, arguments: &str, check: Option<&Value>) -> Result<()> {
+        let rig = Rig::new()?;
+        let wrong = self.judge(&rig, arguments, check)?;
+        for result in &wrong {
             eprintln!("{} gave {}; see {}", result["scenario"], result["verdict"], result["evidence"]);
         }
-        self.leaks += leaks(&rig)?;
-        if !is_right {
+        if !wrong.is_empty() {
             rig.keep();
         }
         Ok(())
     }
 
     fn half(&mut self, list: &Value, repeats_of_others: usize) -> Result<()> {
-        let rows = |key: &str| list[key].as_array().with_context(|| format!("no {key}"));
-        let mut others: Vec<_> = rows("scenarios")?.iter().filter(|one| one["product"].is_string()).collect();
+        let scenarios = list["scenarios"].as_array().context("no scenarios")?;
+        let mut others: Vec<_> = scenarios.iter().filter(|one| one["product"].is_string()).collect();
         for switch in HEADLINES {
-            let defect = rows("defects")?.iter().find(|defect| defect["name"] == switch).context("no such switch")?;
-            let scenario = defect["scenario"].as_str().context("no scenario")?;
+            let (scenario, check) = caught_by(list, switch)?;
             self.add(&format!("{scenario} --repeat 10"), None)?;
-            self.add(&format!("{scenario} --repeat 5 --defect {switch}"), Some(&defect["check"]))?;
+            self.add(&format!("{scenario} --repeat 5 --defect {switch}"), Some(check))?;
             others.retain(|other| other["name"] != scenario);
         }
         let others: Vec<_> = others.iter().filter_map(|other| other["name"].as_str()).collect();
@@ -97,6 +126,7 @@ fn with_busy_cores<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) fn run() -> Result<()> {
     let (rig, mut counts) = (Rig::new()?, Counts::default());
     let list = printed(&mut rig.kwitness("list"))?;
+    calibrate(&list)?;
     with_busy_cores(|| counts.half(&list, 2))?;
     counts.half(&list, 1)?;
     let Counts { runs, false_fails, missed, inconclusive, leaks } = counts;
