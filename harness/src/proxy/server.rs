@@ -1,13 +1,14 @@
 //! The proxy's process: TLS towards the controller, and a control port for the harness.
 
 use super::{CONTROL_PORT, Rule, TLS_PORT, relay::Relay};
+use crate::tls;
 use axum::{
     Json, Router,
     body::Body,
     extract::{Path, State},
     routing::{get, put},
 };
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa};
 use std::{convert::Infallible, env, error::Error, process::ExitCode, sync::Arc};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
@@ -29,7 +30,7 @@ fn identity(address: String) -> Fallible<(String, TlsAcceptor)> {
     let mut parameters = CertificateParams::default();
     parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     parameters.distinguished_name.push(DnType::CommonName, "kwitness proxy");
-    let (authority, key) = (CertifiedIssuer::self_signed(parameters, KeyPair::generate()?)?, KeyPair::generate()?);
+    let (authority, key) = (CertifiedIssuer::self_signed(parameters, tls::key()?)?, tls::key()?);
     let certificate = CertificateParams::new([address])?.signed_by(&key, &authority)?;
     let key = rustls::pki_types::PrivatePkcs8KeyDer::from(key.serialize_der());
     let config = rustls::ServerConfig::builder_with_provider(

@@ -1,6 +1,7 @@
 //! The keys of one sandbox.
 
 use super::layout;
+use crate::tls;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
@@ -14,7 +15,7 @@ pub(super) struct Keys(pub BTreeMap<String, String>);
 
 impl Keys {
     pub(super) fn generate() -> Result<Self, rcgen::Error> {
-        let tokens = KeyPair::generate()?;
+        let tokens = tls::key()?;
         let mut keys =
             Self([("sa.key".into(), tokens.serialize_pem()), ("sa.pub".into(), tokens.public_key_pem())].into());
         let (cluster, front) = (keys.authority("ca")?, keys.authority("front-ca")?);
@@ -30,7 +31,7 @@ impl Keys {
     fn authority(&mut self, name: &str) -> Result<CertifiedIssuer<'static, KeyPair>, rcgen::Error> {
         let mut parameters = subject(name, None, &[])?;
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        let key = KeyPair::generate()?;
+        let key = tls::key()?;
         self.0.insert(format!("{name}.key"), key.serialize_pem());
         let authority = CertifiedIssuer::self_signed(parameters, key)?;
         self.0.insert(format!("{name}.crt"), authority.pem());
@@ -44,7 +45,7 @@ impl Keys {
         mut parameters: CertificateParams,
     ) -> Result<(), rcgen::Error> {
         parameters.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
-        let key = KeyPair::generate()?;
+        let key = tls::key()?;
         self.0.insert(format!("{name}.crt"), parameters.signed_by(&key, issuer)?.pem());
         self.0.insert(format!("{name}.key"), key.serialize_pem());
         Ok(())
