@@ -1,7 +1,8 @@
 //! Finds what the command line names in a suite and on disk.
 
 use crate::{
-    Error, Result, Scenario, Suite, Target, file,
+    Error, Result, Scenario, Suite, Target,
+    file::{self, Origin},
     install::{Defect, Product, UpstreamOptions},
     run::{Prepared, Settings},
     text,
@@ -11,14 +12,16 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 impl Suite {
     /// The scenarios that the program holds, in order of name.
     pub(crate) fn built_in(&self) -> Result<Vec<Scenario>> {
+        self.built_in_from(|_| true)
+    }
+
+    /// The same, but of the files only those that are `wanted` are read.
+    fn built_in_from(&self, wanted: impl Fn(&Origin) -> bool) -> Result<Vec<Scenario>> {
         let mut all = self.scenarios.clone();
         for folder in &self.folders {
-            all.extend(
-                file::find(folder)?
-                    .iter()
-                    .map(|origin| file::read(origin, &Default::default()))
-                    .collect::<Result<Vec<_>>>()?,
-            );
+            for origin in file::find(folder)?.into_iter().filter(&wanted) {
+                all.push(file::read(&origin, &Default::default())?);
+            }
         }
         all.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(all)
@@ -64,6 +67,12 @@ impl Suite {
         let (path, on_disk) = (Path::new(word), file::at(Path::new(word)));
         if let Ok(files) = &on_disk {
             return files.iter().map(|origin| file::read(origin, &Default::default())).collect();
+        }
+        // Reading every file is most of a run's start, and a file that says the name is nearly always the one.
+        let mut likely = self.built_in_from(|origin| origin.text().is_ok_and(|text| text.contains(word)))?;
+        likely.retain(|one| one.name == word);
+        if !likely.is_empty() {
+            return Ok(likely);
         }
         let all = self.built_in()?;
         let matching = |matches: &dyn Fn(&str) -> bool| {
@@ -119,5 +128,33 @@ impl Suite {
             }
             None => Ok(prepared),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_name_is_found_however_its_file_gives_it_and_needs_no_other_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |file: &str, rest: &str| {
+            let text = format!("apiVersion: kwitness/v1\nkind: Scenario\nsteps: [{{expect: true}}]\n{rest}\n");
+            std::fs::write(folder.path().join(file), text).unwrap();
+        };
+        write("a.yaml", "name: own/scan");
+        write("b.yaml", "name: own/scan-twice\nsummary: Unlike by-stem.");
+        write("c.yaml", "parameters: {team: own}\nname: ${team}/filled");
+        write("by-stem.yaml", "");
+        let suite = Suite { folders: vec![Origin::Disk(folder.path().into())], ..Suite::new() };
+        let names = |word| suite.named(word).map(|found| found.into_iter().map(|one| one.name).collect::<Vec<_>>());
+        for name in ["own/scan", "own/filled", "by-stem"] {
+            assert_eq!(names(name).unwrap(), [name]);
+        }
+        assert_eq!(names("own/").unwrap(), ["own/filled", "own/scan", "own/scan-twice"]);
+
+        write("broken.yaml", "name: [");
+        assert_eq!(names("own/scan").unwrap(), ["own/scan"]);
+        assert!(names("own/").unwrap_err().to_string().contains("broken.yaml:"));
     }
 }
