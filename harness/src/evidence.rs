@@ -4,8 +4,9 @@ use crate::{
     Context,
     api::{condition_is, container_statuses, items, pod_path, text_at, title},
     cluster::Backend,
-    history::{RanImage, redact, redact_text},
+    history::RanImage,
     scenario::Selection,
+    secret::{redact, redact_text},
     text::{clipped, file_name},
 };
 use futures::future::join_all;

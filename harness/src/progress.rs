@@ -2,7 +2,7 @@
 
 use crate::text::inert;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use std::{fmt::Display, io::Write, sync::LazyLock, time::Duration};
+use std::{fmt::Display, sync::LazyLock, time::Duration};
 use tokio_util::task::AbortOnDropHandle;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -23,8 +23,7 @@ fn line(text: impl Display) -> String {
 /// Says something that stays on the screen.
 pub(crate) fn note(text: impl Display) {
     let line = line(text);
-    // The terminal may be gone, and tidying up must go on.
-    let _ = above(|| writeln!(std::io::stderr(), "{line}"));
+    above(|| crate::output::warn(line));
 }
 
 /// Runs `print` with the bars out of its way.

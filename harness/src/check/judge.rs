@@ -109,8 +109,9 @@ impl Judge {
     }
 
     fn header(&mut self, header: &Header) {
-        let Header { scenario, product, target, product_version, defects, candidates, again, time_scale, .. } =
-            header.clone();
+        let Header {
+            scenario, product, target, product_version, defects, candidates, inputs, again, time_scale, ..
+        } = header.clone();
         self.about = Judgement {
             scenario,
             product,
@@ -118,6 +119,7 @@ impl Judge {
             product_version,
             defects,
             candidates,
+            inputs,
             again,
             ..Judgement::default()
         };
@@ -148,7 +150,10 @@ impl Judge {
             StepOutcome::Failed { why } => (Verdict::Inconclusive, Some(why), None),
         };
         match self.promises.get_mut(&index) {
-            Some(promise) => *promise = CheckResult { name: promise.name.clone(), verdict, reason, finding },
+            Some(promise) => {
+                *promise =
+                    CheckResult { name: promise.name.clone(), verdict, reason, finding, ..CheckResult::default() }
+            }
             None => self.about.problems.extend(reason),
         }
         if name.is_some() && verdict == Verdict::Pass {

@@ -1,5 +1,6 @@
 //! Judges a history. Nothing here touches a cluster or a clock, so a stored run gives the verdict that it gave live.
 
+mod basis;
 mod clock;
 mod judge;
 mod order;
@@ -7,6 +8,7 @@ mod trial;
 mod verdict;
 mod window;
 
+pub use basis::Basis;
 pub(crate) use judge::Judge;
 pub use verdict::{CheckResult, Judgement, Verdict};
 pub(crate) use verdict::{Finding, Moments};

@@ -316,6 +316,12 @@ impl Trial {
             None if self.is_exercised => (Verdict::Pass, None),
             None => (Verdict::Inconclusive, Some(format!("not exercised: {idle}"))),
         };
-        CheckResult { name: self.check.name.clone(), verdict, reason, finding: self.finding.clone() }
+        CheckResult {
+            name: self.check.name.clone(),
+            verdict,
+            reason,
+            finding: self.finding.clone(),
+            ..CheckResult::default()
+        }
     }
 }

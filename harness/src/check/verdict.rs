@@ -1,11 +1,12 @@
 //! What judging gives. These types are also the results in `summary.json`.
 
+use super::Basis;
 use crate::{
     expr::Shown,
     history::{RanImage, Target, Time},
 };
 use serde::{Deserialize, Serialize};
-use std::{fmt, path::PathBuf};
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 /// The answer for a check or a scenario. A later variant outranks an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -60,11 +61,16 @@ pub struct Judgement {
     /// The images that the user gave, which a gate requires to be among them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) candidates: Vec<RanImage>,
+    /// Digests of what the run was made from, by name. A gate compares them with its own.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) inputs: BTreeMap<String, String>,
     /// Which side of a reproduction, or which versions of a gate or a matrix, it belongs to.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub(crate) group: String,
     /// How long the run took.
     pub seconds: f64,
+    /// How much of that time the machine lost to stalls and starvation. It counted against no deadline.
+    pub stalled_seconds: f64,
     /// The folder with its history and logs.
     pub evidence: PathBuf,
     /// The command that runs it again.
@@ -100,6 +106,15 @@ pub struct CheckResult {
     /// Why it is not a pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What to change, if it is inconclusive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
+    /// What the verdict rests on, if the check was judged at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    /// Why a gate lets this failure through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) waived: Option<String>,
     /// The first contradiction that was proved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) finding: Option<Finding>,
@@ -119,6 +134,9 @@ impl CheckResult {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Finding {
+    /// The object, for a check with `each`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<String>,
     pub claim: Option<Shown>,
     pub witness: Option<Shown>,
     #[serde(flatten)]

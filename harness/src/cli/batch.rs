@@ -82,7 +82,7 @@ impl<'a> Batch<'a> {
 
     /// Prints text for people.
     pub(crate) fn tell(&self, text: impl std::fmt::Display) {
-        if self.output.json { progress::above(|| eprintln!("{}", text.to_string().trim_end())) } else { say(text) }
+        if self.output.json { progress::above(|| crate::output::warn(text)) } else { say(text) }
     }
 
     fn runs(&self) -> MutexGuard<'_, Vec<(PathBuf, Option<Judgement>)>> {

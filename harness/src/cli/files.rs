@@ -31,7 +31,7 @@ pub(super) async fn lint(suite: &Suite, arguments: &Lint) -> Result<Exit> {
             match checked.await {
                 Ok(_) => say(text::inert(&format!("ok {origin}"))),
                 Err(error) => {
-                    eprintln!("error: {}", text::inert(&error.to_string()));
+                    crate::output::warn(format!("error: {}", text::inert(&error.to_string())));
                     exit = Exit::BadInput;
                 }
             }

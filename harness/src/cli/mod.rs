@@ -114,7 +114,7 @@ pub fn main(suite: Suite) -> ExitCode {
             _ if interrupt.is_cancelled() => signals::INTERRUPTED,
             Ok(exit) => exit as u8,
             Err(error) => {
-                eprintln!("error: {}", text::inert(&error.to_string()));
+                crate::output::warn(format!("error: {}", text::inert(&error.to_string())));
                 (if error.is_bad_input() { Exit::BadInput } else { Exit::Inconclusive }) as u8
             }
         }
@@ -161,8 +161,7 @@ impl Command {
 
 /// Prints a line on standard output. A reader that has gone, as `head` does, is no error.
 pub(crate) fn say(text: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = progress::above(|| writeln!(std::io::stdout(), "{}", text.to_string().trim_end()));
+    let _ = progress::above(|| crate::output::print(text));
 }
 
 /// A group of flags as the `KWITNESS_*` variables and the defaults give it.

@@ -256,7 +256,8 @@ impl Part<'_> {
     }
 
     fn check(&self, check: form::Check, pointer: &str) -> Result<Check> {
-        let form::Check { name, claim, implies, equals, always, within, from, to, control_for } = check;
+        let form::Check { name, each, may_be_empty, claim, implies, equals, always, within, from, to, control_for } =
+            check;
         let form = match (claim, implies, equals, always) {
             (Some(Cel(claim)), Some(Cel(implies)), None, None) => Form::Implies { claim, implies },
             (Some(Cel(claim)), None, Some(Cel(equals)), None) if within.is_some() => Form::Equals { claim, equals },
@@ -273,7 +274,7 @@ impl Part<'_> {
                     .error(pointer, "a check has `claim` with `implies` or `equals`, or else `always`"));
             }
         };
-        Ok(Check { name, form, within, from, to, control_for })
+        Ok(Check { name, form, each, may_be_empty, within, from, to, control_for })
     }
 
     fn steps(&mut self, written: Vec<form::Step>, key: &str) -> Result<Vec<Step>> {
@@ -314,8 +315,9 @@ impl Part<'_> {
                 "they are: apply, patch, delete, until, expect, hold, remember, call, fault, await, heal, include",
             ));
         };
-        let form::Step { name, within, refused, dry_run, disables, .. } = step;
-        let step = Step { name, action, within, refused: refused.map(|pattern| pattern.0), dry_run, disables };
+        let form::Step { name, within, refused, may_be_empty, dry_run, disables, .. } = step;
+        let step =
+            Step { name, action, within, refused: refused.map(|pattern| pattern.0), may_be_empty, dry_run, disables };
         match step.misplaced_key() {
             Some((key, cause)) => Err(self.document.error(&format!("{}#", at(key)), cause)),
             None => Ok(step),

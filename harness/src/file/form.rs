@@ -172,6 +172,9 @@ pub(super) struct Step {
     pub within: Option<Span>,
     /// The API server must refuse the write with a message in which this pattern is found.
     pub refused: Option<Pattern>,
+    /// Lets the selector of a `patch` or `delete` match nothing, or an `expect` go through an empty list.
+    #[serde(default)]
+    pub may_be_empty: bool,
     /// Sends the write as a dry run.
     #[serde(default)]
     pub dry_run: bool,
@@ -217,6 +220,12 @@ pub(super) struct Delete {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Check {
     pub name: String,
+    /// One name and an observed list, such as `{scan: scans}`. Each object is judged by itself, under that name.
+    #[serde(default)]
+    pub each: BTreeMap<String, String>,
+    /// Lets the check pass although a list that it goes through never held anything.
+    #[serde(default)]
+    pub may_be_empty: bool,
     /// What the product says.
     pub claim: Option<Cel>,
     /// A witness that must be true while the claim is.

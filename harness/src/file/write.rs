@@ -79,8 +79,9 @@ fn step(step: &Step) -> Value {
         Action::Heal(name) => ("heal", json!(name)),
         Action::Call(probe) => ("call", settings(json!(probe))),
     };
-    let mut written =
-        settings(json!({"name": step.name, "within": step.within, "refused": step.refused, "dryRun": step.dry_run}));
+    let mut written = settings(
+        json!({"name": step.name, "within": step.within, "refused": step.refused, "mayBeEmpty": step.may_be_empty, "dryRun": step.dry_run}),
+    );
     step.disables.into_iter().for_each(|disables| written["disables"] = disables.into());
     written[key] = action;
     written

@@ -145,6 +145,9 @@ pub(crate) struct Header {
     /// The images that the user gave.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<RanImage>,
+    /// Digests of what the run was made from, by name. A gate compares them with its own.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
     pub time_scale: f64,
     /// The command that runs it again.
     pub again: String,

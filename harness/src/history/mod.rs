@@ -2,9 +2,7 @@
 
 mod event;
 mod file;
-mod redact;
 
 pub(crate) use event::{Event, FORMAT, FaultPhase, Header, Line, Plan, StepOutcome, Time, seconds};
 pub use event::{RanImage, Target};
 pub(crate) use file::{FILE, Writer, find, read};
-pub(crate) use redact::{redact, redact_text};

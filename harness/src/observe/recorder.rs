@@ -4,7 +4,8 @@ use crate::{
     Error, Result,
     check::{Judge, Judgement},
     expr::Expression,
-    history::{Event, Line, Time, Writer, redact, redact_text},
+    history::{Event, Line, Time, Writer},
+    secret::{redact, redact_text},
     wait,
 };
 use std::{

@@ -11,7 +11,7 @@ pub(crate) use markdown::{issue, literal, summary as markdown};
 pub(crate) use plain::{account, tally};
 pub(crate) use summary::Summary;
 
-use crate::{Judgement, Result, error::Doing};
+use crate::{Judgement, Result, output};
 use std::path::Path;
 
 /// The reports of any run.
@@ -20,10 +20,5 @@ pub(crate) const FILES: [&str; 4] = [summary::FILE, "junit.xml", "summary.md", "
 /// Writes the [`FILES`] in `folder`.
 pub(crate) fn write(folder: &Path, results: &[Judgement]) -> Result<()> {
     let texts = [Summary::of(results, folder).json(), junit::report(results)?, markdown(results), html::page(results)?];
-    FILES.into_iter().zip(texts).try_for_each(|(name, text)| {
-        let path = folder.join(name);
-        std::fs::create_dir_all(folder)
-            .and_then(|()| std::fs::write(&path, text))
-            .doing(format!("write {}", path.display()))
-    })
+    FILES.into_iter().zip(texts).try_for_each(|(name, text)| output::write(&folder.join(name), &text))
 }

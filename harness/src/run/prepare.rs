@@ -164,6 +164,7 @@ impl Prepared {
             product_version: self.product_version().map(ToString::to_string),
             defects: self.settings.defects.clone(),
             candidates: self.upstream.iter().flat_map(Upstream::candidates).collect(),
+            inputs: Default::default(),
             time_scale: self.settings.cluster.time_scale,
             again: self.again.clone(),
         }

@@ -3,7 +3,7 @@
 use super::Span;
 use crate::expr::{Expression, Flaw, Scope};
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 /// A law that is judged over the whole history. Its expressions are CEL.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,6 +12,12 @@ pub struct Check {
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) form: Form,
+    /// A name and an observed list. Each object of the list is judged by itself, under that name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) each: BTreeMap<String, String>,
+    /// Whether it counts as exercised although a list that it goes through never held anything.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) may_be_empty: bool,
     /// Required for `equals`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) within: Option<Span>,
@@ -37,7 +43,8 @@ pub(crate) enum Form {
 
 impl Check {
     fn new(name: impl Into<String>, form: Form) -> Self {
-        Self { name: name.into(), form, within: None, from: None, to: None, control_for: Vec::new() }
+        let (each, control_for) = Default::default();
+        Self { name: name.into(), form, each, may_be_empty: false, within: None, from: None, to: None, control_for }
     }
 
     /// Fails when `claim` is true and `witness` is false.
@@ -64,6 +71,18 @@ impl Check {
     #[must_use]
     pub fn within(self, within: Duration) -> Self {
         Self { within: Some(Span(within)), ..self }
+    }
+
+    /// Judges each object of the observed `list` by itself. The expressions read it as `name`.
+    #[must_use]
+    pub fn each(self, name: impl Into<String>, list: impl Into<String>) -> Self {
+        Self { each: [(name.into(), list.into())].into(), ..self }
+    }
+
+    /// Lets the check pass although a list that it goes through never held anything.
+    #[must_use]
+    pub fn may_be_empty(self) -> Self {
+        Self { may_be_empty: true, ..self }
     }
 
     /// Judges only from the end of the named step.

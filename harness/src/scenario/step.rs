@@ -14,6 +14,8 @@ pub struct Step {
     pub(crate) action: Action,
     pub(crate) within: Option<Span>,
     pub(crate) refused: Option<String>,
+    /// Whether its selector may match nothing, or its `expect` go through an empty list.
+    pub(crate) may_be_empty: bool,
     pub(crate) dry_run: bool,
     /// For a fault: whether no deadline of a check runs until it is over. Unless given, the fault decides.
     pub(crate) disables: Option<bool>,
@@ -53,7 +55,7 @@ pub(crate) struct Delete {
 
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
-        Self { name: None, action, within: None, refused: None, dry_run: false, disables: None }
+        Self { name: None, action, within: None, refused: None, may_be_empty: false, dry_run: false, disables: None }
     }
 }
 
@@ -121,6 +123,12 @@ impl Step {
         Self { refused: Some(pattern.into()), ..self }
     }
 
+    /// Lets the selector of a patch or a deletion match nothing, or an `expect` go through an empty list.
+    #[must_use]
+    pub fn may_be_empty(self) -> Self {
+        Self { may_be_empty: true, ..self }
+    }
+
     /// A key that its action has no use for, and why.
     pub(crate) fn misplaced_key(&self) -> Option<(&'static str, &'static str)> {
         let writes = matches!(self.action, Action::Apply(_) | Action::Patch(_) | Action::Delete(_));
@@ -134,6 +142,11 @@ impl Step {
             ),
             (self.refused.is_some() && !writes, "refused", "`refused` goes only with `apply`, `patch` and `delete`"),
             (self.dry_run && !writes, "dryRun", "`dryRun` goes only with `apply`, `patch` and `delete`"),
+            (
+                self.may_be_empty && !matches!(self.action, Action::Patch(_) | Action::Delete(_) | Action::Expect(_)),
+                "mayBeEmpty",
+                "`mayBeEmpty` goes only with `patch`, `delete` and an `expect` that is an expression",
+            ),
             (self.disables.is_some() && !is_fault, "disables", "`disables` goes only with `fault`"),
         ]
         .into_iter()
