@@ -164,9 +164,9 @@ impl Api {
 
     async fn exchange(&self, request: http::Result<http::Request<Vec<u8>>>) -> ApiResult<String> {
         let request = request.map_err(|error| ApiError::Unanswered(error.to_string()))?;
-        match tokio::time::timeout(self.deadline, self.client.request_text(request)).await {
-            Ok(answer) => Ok(answer?),
-            Err(_) => Err(ApiError::Unanswered(format!("nothing came within {} s", self.deadline.as_secs()))),
+        match crate::wait::timeout(self.deadline, self.client.request_text(request)).await {
+            Some(answer) => Ok(answer?),
+            None => Err(ApiError::Unanswered(format!("nothing came within {} s", self.deadline.as_secs()))),
         }
     }
 

@@ -26,6 +26,9 @@ pub(crate) struct Context {
     pub installed: Installed,
     /// The port forwards of probes, by pod, port and containers.
     pub forwards: Arc<tokio::sync::Mutex<std::collections::HashMap<String, Arc<crate::probe::Forward>>>>,
+    pub logs: Arc<crate::probe::Followed>,
+    /// How many of the run's `pause` faults are in force.
+    pub paused: Arc<std::sync::atomic::AtomicUsize>,
     /// Where the evidence goes.
     pub folder: PathBuf,
     /// Adds a line of evidence to the history: a topic and any JSON. It is shown in reports and never judged.

@@ -30,6 +30,8 @@ pub struct Basis {
     pub stalled_seconds: f64,
     /// How many brief contradictions may have been only the lag between its sources.
     pub unordered: usize,
+    /// How many times a claim was made that no value of its witness supported, with no proof that it was false.
+    pub unsupported: usize,
 }
 
 impl fmt::Display for Basis {
@@ -47,6 +49,7 @@ impl fmt::Display for Basis {
             timed(self.stalled_seconds, "stalled for"),
             (self.unordered > 0)
                 .then(|| format!("{} that no read could order", counted(self.unordered, "brief contradiction"))),
+            (self.unsupported > 0).then(|| counted(self.unsupported, "unsupported claim")),
         ];
         f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
     }

@@ -4,6 +4,7 @@
 //! by side in the history were side by side in the cluster only if reads show it.
 
 use crate::history::Time;
+use std::collections::BTreeMap;
 
 /// A stretch in which one source held one value.
 #[derive(Clone, Copy, Debug)]
@@ -18,29 +19,47 @@ pub(super) struct Stretch {
 }
 
 /// The stretches of one source.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Timeline {
     stretches: Vec<Stretch>,
-    /// When the latest read began.
+    pub is_probe: bool,
+    /// When the latest read began, and how long it took.
     pub read: Time,
+    pub read_took: Time,
     /// When its value last changed.
     pub changed: Time,
+    /// How many versions or samples it has delivered, and of how many objects.
+    pub values: usize,
+    pub objects: usize,
 }
 
 impl Timeline {
-    /// A new value has arrived, which the source cannot have taken before its latest read.
-    pub(super) fn begin(&mut self, arrived: Time, can_last: bool) {
+    pub(super) fn new(is_probe: bool) -> Self {
+        Self { is_probe, ..Self::default() }
+    }
+
+    /// Begins a stretch for a value that has just arrived. A sample says nothing about any other moment than its own.
+    pub(super) fn begin(&mut self, arrived: Time) {
         if let Some(last) = self.stretches.last_mut() {
             last.is_open = false;
         }
-        self.stretches.push(Stretch { earliest: self.read, arrived, until: 0, is_open: can_last });
+        self.stretches.push(Stretch { earliest: self.read, arrived, until: 0, is_open: !self.is_probe });
     }
 
-    /// A read that `began` then has found the present value unchanged.
-    pub(super) fn confirm(&mut self, began: Time) {
-        self.read = self.read.max(began);
+    /// Notes a read that has just ended. If it was of a watch, the present value stood until it `began`.
+    pub(super) fn confirm(&mut self, began: Time, now: Time) {
+        (self.read, self.read_took) = (self.read.max(began), now.saturating_sub(began));
         if let Some(last) = self.stretches.last_mut().filter(|last| last.is_open) {
             last.until = self.read;
+        }
+    }
+
+    /// Forgets the reads that began after a moment.
+    pub(super) fn retract(&mut self, since: Time) {
+        self.read = self.read.min(since);
+        for stretch in self.stretches.iter_mut().rev().take_while(|stretch| stretch.until.max(stretch.arrived) > since)
+        {
+            (stretch.earliest, stretch.until) = (stretch.earliest.min(since), stretch.until.min(since));
         }
     }
 
@@ -63,7 +82,9 @@ pub(super) enum Overlap {
     Unprovable,
 }
 
-pub(super) fn overlap(stretches: &[Stretch]) -> Overlap {
+/// `indices` has the index of a stretch for each of `sources`.
+pub(super) fn overlap_of(sources: &[String], indices: &[usize], timelines: &BTreeMap<String, Timeline>) -> Overlap {
+    let stretches: Vec<_> = sources.iter().zip(indices).map(|(name, index)| timelines[name].stretch(*index)).collect();
     let proved = |until: &dyn Fn(&Stretch) -> Time| {
         let last_arrival = stretches.iter().map(|one| one.arrived).max().unwrap_or_default();
         let covered_by_the_others = |(index, brief): (usize, &Stretch)| {

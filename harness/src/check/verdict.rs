@@ -1,6 +1,6 @@
 //! What judging gives. These types are also the results in `summary.json`.
 
-use super::Basis;
+use super::{Basis, Doubt};
 use crate::{
     expr::Shown,
     history::{RanImage, Target, Time},
@@ -124,6 +124,12 @@ pub(super) const HELD_SO_FAR: &str = "it held as far as the run went";
 pub(super) const NOT_REACHED: &str = "not reached";
 
 impl CheckResult {
+    /// Makes it inconclusive. `object` is the one of `each` that the doubt is about.
+    pub(super) fn doubted(self, doubt: &Doubt, object: Option<&str>) -> Self {
+        let reason = object.map(|object| format!("{object}: ")).unwrap_or_default() + &doubt.reason();
+        Self { verdict: Verdict::Inconclusive, reason: Some(reason), advice: Some(doubt.advice().into()), ..self }
+    }
+
     /// Whether it is inconclusive only because something else ended the run.
     pub(crate) fn is_left_open(&self) -> bool {
         matches!(self.reason.as_deref(), Some(HELD_SO_FAR | NOT_REACHED))
@@ -145,6 +151,16 @@ pub(crate) struct Finding {
     pub fault: Option<(String, Time)>,
     /// How many separate contradictions of this check were proved.
     pub count: usize,
+}
+
+impl Finding {
+    /// Says of each side that its value cannot be told from what the history shows.
+    pub(super) fn of_hidden_values(mut self) -> Self {
+        for side in self.claim.iter_mut().chain(&mut self.witness) {
+            side.value = "a value that follows from a hidden one".into();
+        }
+        self
+    }
 }
 
 /// When a contradiction began and when it was proved, as `t` in the history.

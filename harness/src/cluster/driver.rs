@@ -34,6 +34,11 @@ pub(super) trait Driver: Sync {
         false
     }
 
+    /// See [`Cluster::first_process`].
+    fn first_process(&self, _record: &Record) -> Option<u32> {
+        None
+    }
+
     /// See [`Cluster::load`].
     async fn load(&self, cluster: &Cluster, archive: &Archive) -> Result<Vec<String>>;
 

@@ -72,6 +72,11 @@ impl Cluster {
         super::health::failure(&self.record).await
     }
 
+    /// The process from which all of the cluster's descend, if they run on this machine and can be seen.
+    pub(crate) fn first_process(&self) -> Option<u32> {
+        driver::of(self.backend()).first_process(&self.record)
+    }
+
     /// Never [`Backend::Auto`].
     pub(crate) fn backend(&self) -> Backend {
         self.record.spec.backend

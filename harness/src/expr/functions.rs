@@ -1,6 +1,6 @@
 //! The functions that expressions may call.
 
-use super::Flaw;
+use super::{Flaw, quantity};
 use cel::{
     Env, ExecutionError,
     common::{
@@ -33,6 +33,8 @@ pub(super) fn environment() -> Arc<Env> {
             env.add_extension(extensions::strings),
             env.add_overload("condition", "condition_true", vec![DYN_TYPE, STRING_TYPE], condition),
             env.add_overload("condition", "condition_is", vec![DYN_TYPE, STRING_TYPE, STRING_TYPE], condition),
+            env.add_overload(quantity::AMOUNT, "amount", vec![DYN_TYPE], quantity::amount),
+            env.add_overload(quantity::ORDER, "order", vec![DYN_TYPE, DYN_TYPE], quantity::order),
         ];
         assert!(declared.iter().all(Result::is_ok), "no function is declared twice");
         Arc::new(env)

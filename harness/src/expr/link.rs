@@ -1,7 +1,8 @@
 //! Parses an expression and binds its names.
 //!
 //! A name from the scope becomes `$name`, which nobody can write, so a definition can be pasted anywhere without a
-//! macro's variable capturing it. `seen(x)` and `previous(x)` become `$x seen` and `$x previous`.
+//! macro's variable capturing it. `seen(x)` and `previous(x)` become `$x seen` and `$x previous`. The name that
+//! `each` gives to one object of the list `x` becomes `$x item`.
 
 use super::{Flaw, Kind, Scope, functions};
 use cel::{
@@ -18,7 +19,8 @@ const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "nul
 
 pub(super) struct Linked {
     pub tree: IdedExpr,
-    pub reads: BTreeSet<String>,
+    /// The bound names in it.
+    pub bound: BTreeSet<String>,
     pub parts: Vec<(String, IdedExpr)>,
 }
 
@@ -31,7 +33,7 @@ pub(super) fn link(text: &str, scope: &Scope) -> Result<Linked, Flaw> {
     let mut linker = Linker::new(scope);
     let mut tree = parse(text)?;
     linker.bind(&mut tree, true)?;
-    Ok(Linked { tree, reads: linker.reads, parts: linker.parts })
+    Ok(Linked { tree, bound: linker.bound, parts: linker.parts })
 }
 
 fn parse(text: &str) -> Result<IdedExpr, Flaw> {
@@ -52,7 +54,7 @@ struct Linker<'a> {
     scope: &'a Scope,
     locals: Vec<String>,
     expanding: Vec<String>,
-    reads: BTreeSet<String>,
+    bound: BTreeSet<String>,
     parts: Vec<(String, IdedExpr)>,
     nodes: usize,
     depth: usize,
@@ -62,7 +64,7 @@ struct Linker<'a> {
 impl<'a> Linker<'a> {
     fn new(scope: &'a Scope) -> Self {
         let (locals, expanding, parts) = Default::default();
-        Self { scope, locals, expanding, parts, reads: BTreeSet::new(), nodes: 0, depth: 0, loops: 0 }
+        Self { scope, locals, expanding, parts, bound: BTreeSet::new(), nodes: 0, depth: 0, loops: 0 }
     }
 
     /// `is_whole` is false for the start of a longer path of fields.
@@ -137,16 +139,21 @@ impl<'a> Linker<'a> {
         }
     }
 
+    fn used(&mut self, bound: String) -> Expr {
+        self.bound.insert(bound.clone());
+        Expr::Ident(bound)
+    }
+
     fn global(&mut self, name: &str) -> Result<Expr, Flaw> {
-        if self.scope.names.contains_key(name) {
-            self.reads.insert(name.into());
-            return Ok(Expr::Ident(format!("${name}")));
+        if let Some((bound, _)) = self.scope.bind(name) {
+            return Ok(self.used(bound));
         }
         let Some(text) = self.scope.define.get(name) else {
             if TYPES.contains(&name) {
                 return Ok(Expr::Ident(name.into()));
             }
-            let known = self.scope.names.keys().chain(self.scope.define.keys()).chain(&self.locals);
+            let known = self.scope.names.keys().chain(self.scope.define.keys());
+            let known = known.chain(self.scope.each.keys()).chain(&self.locals);
             let known = known.map(String::as_str).filter(|known| !known.starts_with('@'));
             return Err(Flaw::unknown(format!("nothing is called `{name}`"), name, known));
         };
@@ -167,9 +174,9 @@ impl<'a> Linker<'a> {
         if let Some([IdedExpr { expr: Expr::Ident(name), .. }]) = arguments
             && !self.locals.contains(name)
         {
-            self.global(name)?;
-            if self.scope.names.get(name) == Some(&kind) {
-                return Ok(Expr::Ident(format!("${name} {function}")));
+            match self.scope.bind(name) {
+                Some((bound, found)) if found == kind => return Ok(self.used(format!("{bound} {function}"))),
+                _ => drop(self.global(name)?),
             }
         }
         Err(Flaw::new(format!("{function}() takes the name of one observed {what}")))

@@ -1,20 +1,30 @@
 //! CEL expressions over what a scenario observes.
 
 mod functions;
+mod incomplete;
 mod link;
+mod loops;
+pub(crate) mod quantity;
 mod schema;
 mod tally;
+mod tree;
 mod typing;
 mod value;
+mod view;
 mod world;
 
+pub(crate) use loops::Loops;
 pub(crate) use schema::Schemas;
+pub(crate) use view::{Item, Previous, View};
 pub(crate) use world::World;
 
 use cel::{ExecutionError, IdedExpr, context::VariableResolver};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +45,19 @@ pub(crate) enum Kind {
 pub(crate) struct Scope {
     pub names: BTreeMap<String, Kind>,
     pub define: BTreeMap<String, String>,
+    /// The names that stand for one object of a watched list, each with that list.
+    #[serde(skip)]
+    pub each: BTreeMap<String, String>,
+}
+
+impl Scope {
+    /// The bound name of a source, a remembered name or an object of `each`, and what it stands for.
+    fn bind(&self, name: &str) -> Option<(String, Kind)> {
+        match self.each.get(name) {
+            Some(list) => Some((format!("${list} item"), Kind::Object)),
+            None => Some((format!("${name}"), *self.names.get(name)?)),
+        }
+    }
 }
 
 /// What is wrong with an expression.
@@ -99,12 +122,18 @@ pub(crate) struct Shown {
 }
 
 /// A compiled expression.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Expression {
     text: String,
+    /// As it was written, which is what types are checked on.
     tree: IdedExpr,
-    /// The same, in the form that is quick for long lists.
+    /// The same, with quantities compared by value.
+    runnable: IdedExpr,
+    /// The same again, in the form that is quick for long lists.
     tallied: Option<tally::Tallied>,
+    /// With the items that lack a field taken to fail their loop's test, and to pass it.
+    assuming: OnceLock<[IdedExpr; 2]>,
+    bound: BTreeSet<String>,
     reads: BTreeSet<String>,
     /// The definitions and the paths of fields that it uses, by their text.
     parts: Vec<(String, IdedExpr)>,
@@ -113,10 +142,15 @@ pub(crate) struct Expression {
 impl Expression {
     /// Parses `text`, resolves its names and checks its types as far as they are known without a cluster.
     pub(crate) fn compile(text: &str, scope: &Scope) -> Result<Self, Flaw> {
-        let link::Linked { tree, reads, parts } = link::link(text, scope)?;
+        let link::Linked { tree, bound, mut parts } = link::link(text, scope)?;
         typing::infer(&tree, scope, &Schemas::default())?;
+        let mut runnable = tree.clone();
+        parts.iter_mut().map(|(_, part)| part).chain([&mut runnable]).for_each(quantity::compare_by_value);
         let is_list = |bound: &str| bound.starts_with('$') && scope.names[link::source_of(bound)] == Kind::List;
-        Ok(Self { text: text.into(), tallied: tally::Tallied::of(&tree, &is_list), tree, reads, parts })
+        let reads_item = bound.iter().any(|name| name.contains(" item"));
+        let tallied = if reads_item { None } else { tally::Tallied::of(&runnable, &is_list) };
+        let reads = bound.iter().map(|name| link::source_of(name).to_owned()).collect();
+        Ok(Self { text: text.into(), tree, runnable, tallied, assuming: OnceLock::new(), bound, reads, parts })
     }
 
     /// As [`Self::compile`], for an expression that must be true or false.
@@ -145,13 +179,38 @@ impl Expression {
         &self.reads
     }
 
-    pub(crate) fn evaluate(&self, world: &World) -> Outcome {
-        let quick = self.tallied.as_ref().and_then(|tallied| tallied.evaluate(world));
-        quick.map_or_else(|| self.evaluate_part(&self.tree, world), Outcome::Value)
+    /// Whether it reads a list other than through the name that `each` gives to one of its objects.
+    pub(crate) fn reads_all_of(&self, list: &str) -> bool {
+        self.bound.iter().any(|name| link::source_of(name) == list && !name.contains(" item"))
     }
 
-    fn evaluate_part(&self, tree: &IdedExpr, world: &World) -> Outcome {
-        let error = match resolve(tree, world) {
+    /// The sources of which it reads the `previous()` version.
+    pub(crate) fn reads_previous(&self) -> impl Iterator<Item = &str> {
+        self.bound.iter().filter(|name| name.ends_with(" previous")).map(|name| link::source_of(name))
+    }
+
+    /// Whether it is one entry of a resource list, and so a quantity.
+    pub(crate) fn is_quantity(&self) -> bool {
+        quantity::is_resource(&self.tree)
+    }
+
+    pub(crate) fn evaluate<'a>(&self, view: impl Into<View<'a>>) -> Outcome {
+        let view = view.into();
+        let tallied = self.tallied.as_ref().filter(|_| matches!(view.previous, Previous::Known));
+        let quick = tallied.and_then(|tallied| tallied.evaluate(view.world));
+        quick.map_or_else(|| self.evaluate_part(&self.runnable, &view), Outcome::Value)
+    }
+
+    /// Its value if the items that lack a field that a loop reads all fail that loop's test, or all pass it.
+    pub(crate) fn evaluate_assuming(&self, view: &View, they_pass: bool) -> Outcome {
+        let both =
+            self.assuming.get_or_init(|| [false, true].map(|answer| incomplete::assuming(&self.runnable, answer)));
+        self.evaluate_part(&both[usize::from(they_pass)], view)
+    }
+
+    fn evaluate_part(&self, tree: &IdedExpr, view: &View) -> Outcome {
+        let world = view.world;
+        let error = match resolve(tree, view) {
             Ok(found) => return found.map_or_else(Outcome::Error, Outcome::Value),
             Err(error) => error,
         };
@@ -166,11 +225,12 @@ impl Expression {
         }
     }
 
-    pub(crate) fn show(&self, world: &World) -> Shown {
+    pub(crate) fn show<'a>(&self, view: impl Into<View<'a>>) -> Shown {
+        let view = view.into();
         let expression = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
         let parts = self.parts.iter().filter(|(text, _)| *text != expression).take(6);
-        let parts = parts.map(|(text, tree)| (text.clone(), self.evaluate_part(tree, world).to_string())).collect();
-        Shown { value: self.evaluate(world).to_string(), expression, parts }
+        let parts = parts.map(|(text, tree)| (text.clone(), self.evaluate_part(tree, &view).to_string())).collect();
+        Shown { value: self.evaluate(view).to_string(), expression, parts }
     }
 }
 

@@ -5,12 +5,13 @@
 
 use super::{
     World, link, resolve,
+    tree::{Macro, children},
     value::{self, Boxed},
 };
 use cel::{
     IdedExpr,
     common::{
-        ast::{ComprehensionExpr, EntryExpr, Expr, LiteralValue},
+        ast::Expr,
         types::{CelBool, CelInt},
         value::{CowVal, Val},
     },
@@ -20,7 +21,7 @@ use serde_json::Value;
 use std::{collections::HashMap, sync::Mutex};
 
 /// An expression whose totals have been cut out, and stand in it as `#0`, `#1` and so on.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Tallied {
     rest: IdedExpr,
     tallies: Vec<Tally>,
@@ -94,36 +95,13 @@ fn cut(node: &mut IdedExpr, is_list: &dyn Fn(&str) -> bool, tallies: &mut Vec<Ta
     }
 }
 
-fn children(node: &mut Expr) -> Vec<&mut IdedExpr> {
-    match node {
-        Expr::Select(select) => vec![&mut select.operand],
-        Expr::Call(call) => call.target.iter_mut().map(Box::as_mut).chain(&mut call.args).collect(),
-        Expr::List(list) => list.elements.iter_mut().collect(),
-        Expr::Map(map) => (map.entries.iter_mut())
-            .flat_map(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
-                EntryExpr::StructField(field) => vec![&mut field.value],
-            })
-            .collect(),
-        Expr::Comprehension(each) => {
-            let ComprehensionExpr { iter_range, accu_init, loop_cond, loop_step, result, .. } = each.as_mut();
-            vec![iter_range, accu_init, loop_cond, loop_step, result]
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// The macros are told apart by the value that their loop starts from.
-fn first_value(each: &ComprehensionExpr) -> Option<&Expr> {
-    (each.accu_var == "@result" && each.iter_var2.is_none()).then_some(&each.accu_init.expr)
-}
-
 /// The name at the start of a chain of `filter` and `map`.
 fn chain_start(node: &mut IdedExpr) -> Option<&mut String> {
     match &mut node.expr {
         Expr::Ident(name) => Some(name),
-        Expr::Comprehension(each) => matches!(first_value(each), Some(Expr::List(list)) if list.elements.is_empty())
-            .then(|| chain_start(&mut each.iter_range))?,
+        Expr::Comprehension(each) => {
+            (Macro::of(each)? == Macro::FilterOrMap).then(|| chain_start(&mut each.iter_range))?
+        }
         _ => None,
     }
 }
@@ -144,15 +122,29 @@ fn collect_paths(node: &mut IdedExpr, paths: &mut Vec<IdedExpr>) {
     }
 }
 
+/// A copy counts afresh.
+impl Clone for Tally {
+    fn clone(&self) -> Self {
+        let Self { total, list, share, inputs, .. } = self;
+        Self {
+            total: *total,
+            list: list.clone(),
+            share: share.clone(),
+            inputs: inputs.clone(),
+            count: Mutex::default(),
+        }
+    }
+}
+
 impl Tally {
     fn of(node: &IdedExpr, is_list: &dyn Fn(&str) -> bool) -> Option<Self> {
         let total = match &node.expr {
             Expr::Call(call) if call.func_name == "size" => Total::Size,
-            Expr::Comprehension(each) => match first_value(each)? {
-                Expr::Literal(LiteralValue::Boolean(first)) if *first == CelBool::from(true) => Total::All,
-                Expr::Literal(LiteralValue::Boolean(_)) => Total::Exists,
-                Expr::Literal(LiteralValue::Int(_)) => Total::ExistsOne,
-                _ => return None,
+            Expr::Comprehension(each) => match Macro::of(each)? {
+                Macro::All => Total::All,
+                Macro::Exists => Total::Exists,
+                Macro::ExistsOne => Total::ExistsOne,
+                Macro::FilterOrMap => return None,
             },
             _ => return None,
         };

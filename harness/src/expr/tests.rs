@@ -10,6 +10,7 @@ fn scope() -> Scope {
     Scope {
         names: names.map(|(name, kind)| (name.into(), kind)).into(),
         define: define.map(|(name, text)| (name.into(), text.into())).into(),
+        each: [("pod".into(), "pods".into())].into(),
     }
 }
 
@@ -53,11 +54,53 @@ fn world() -> World {
 #[case("pods[7]", "nothing (the list is too short)")]
 #[case("pods[0].status.phase.deeper", "nothing (it reads into a null)")]
 #[case("probe.status == 200", "unknown (`probe` has no value yet)")]
+#[case(
+    "['512Mi' < '4Gi', '900m' < '1', '10' > '9', '1e3' >= '1k', '10' < '9x', 'b' > 'a']",
+    "[true, true, true, true, true, true]"
+)]
+#[case("[{'limits': {'cpu': '100m'}}].map(r, [r.limits.cpu == '0.1', r.limits['cpu'] != '1'])", "[[true, true]]")]
+#[case("[{'data': {'cpu': '1000m'}}].map(r, r.data.cpu == '1')", "[false]")]
 fn evaluates(#[case] text: &str, #[case] expected: &str) {
     assert_eq!(Expression::compile(text, &scope()).unwrap().evaluate(&world()).to_string(), expected);
 }
 
 #[rstest]
+#[case("size([{'v': 1}, {}].filter(x, x.v == 1))", ["1", "2"])]
+#[case("[{'v': 1}, {}].all(x, x.v == 1)", ["false", "true"])]
+#[case("[{'v': 2}, {}].exists_one(x, x.v == 1)", ["false", "true"])]
+#[case("[{'v': 1}, {}].map(x, x.v)", ["[1]", "nothing (there is no field `v`)"])]
+#[case("[[{'v': 1}, {}]].exists(xs, size(xs.filter(x, x.v == 1)) > 0)", ["true", "true"])]
+fn items_that_lack_a_field_are_taken_both_ways(#[case] text: &str, #[case] expected: [&str; 2]) {
+    let (expression, world) = (Expression::compile(text, &scope()).unwrap(), world());
+    assert!(matches!(expression.evaluate(&world), Outcome::Missing(_)));
+    assert_eq!([false, true].map(|pass| expression.evaluate_assuming(&(&world).into(), pass).to_string()), expected);
+}
+
+#[rstest]
+#[case("none.all(p, false)", Some("none"))]
+#[case("!none.exists(p, true)", Some("none"))]
+#[case("size(none.filter(p, true)) == 0", Some("none"))]
+#[case("pods.filter(p, false).all(p, false)", Some("pods"))]
+#[case("pods.all(p, true) && none.all(p, false)", Some("none"))]
+#[case("size(pods) == 0 || none.all(p, false)", Some("none"))]
+#[case("size(pods) > 0 ? none.all(p, false) : true", Some("none"))]
+#[case("size(none) == 0", None)]
+#[case("size(none) == 0 || none.all(p, false)", None)]
+#[case("size(pods.filter(p, false).map(p, 1)) == 0", None)]
+#[case("pods.all(p, none.all(q, false))", None)]
+#[case("!(none.exists(p, true) && size(pods) == 0)", None)]
+fn a_value_that_rests_on_an_empty_list_is_told(#[case] text: &str, #[case] expected: Option<&str>) {
+    let (mut scope, mut world) = (scope(), world());
+    scope.names.insert("none".into(), Kind::List);
+    world.add("none", Kind::List);
+    world.set_unread("none", None);
+    let mut loops = Loops::of(&Expression::compile(text, &scope).unwrap());
+    loops.note(&(&world).into());
+    assert_eq!(loops.always_empty(&(&world).into()), expected);
+}
+
+#[rstest]
+#[case("pod.status.phase == previous(pod).status.phase && seen(pod) == []", "one observed list")]
 #[case("size(pdos) == 1", "did you mean `pods`?")]
 #[case("szie(pods) == 1", "did you mean `size`?")]
 #[case("size(pods) == '1'", "one side is a number and the other is a string")]
@@ -131,15 +174,15 @@ proptest! {
                     object["v"] = (v % 4).into();
                 }
                 match what {
-                    0 => world.change("web", &json!({"v": v % 4}), name == 0),
+                    0 => _ = world.change("web", &json!({"v": v % 4}), name == 0),
                     1 => world.set("probe", &json!(v % 4)),
-                    2 => world.change("more", &object, v == 6),
+                    2 => _ = world.change("more", &object, v == 6),
                     3 => world.set_unread(["pods", "more"][name % 2], (v == 0).then(String::new)),
-                    _ => world.change("pods", &object, what > 7),
+                    _ => _ = world.change("pods", &object, what > 7),
                 }
                 for expression in expressions.iter().filter(|_| is_looked_at) {
                     let quick = expression.tallied.as_ref().unwrap().evaluate(&world).map(Outcome::Value);
-                    let afresh = expression.evaluate_part(&expression.tree, &world);
+                    let afresh = expression.evaluate_part(&expression.runnable, &(&world).into());
                     prop_assert!(quick.is_none() || quick.as_ref() == Some(&afresh), "{}: {quick:?}", expression.text);
                     prop_assert!(quick.is_some() || expression.text != TOTALS[0] || !world.is_read("pods"));
                 }

@@ -154,6 +154,7 @@ impl<'a> Inference<'a> {
         let object = self.schemas.of(name).map_or(Type::Map(Type::Any.into()), Type::of);
         match self.scope.names.get(name).filter(|_| bound.starts_with('$')) {
             Some(Kind::Object) => object,
+            Some(Kind::List) if bound.contains(" item") => object,
             Some(Kind::List) => Type::List(object.into()),
             _ => Type::Any,
         }

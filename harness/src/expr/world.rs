@@ -19,7 +19,7 @@ use std::{
 };
 
 /// Objects in order, with the CEL list of them once it has been asked for.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Objects {
     by_key: BTreeMap<String, Boxed>,
     list: OnceLock<Boxed>,
@@ -58,6 +58,7 @@ impl Objects {
     }
 }
 
+#[derive(Clone)]
 struct Source {
     kind: Kind,
     /// Why its value is not known, if it is not.
@@ -68,8 +69,8 @@ struct Source {
     other: Option<Boxed>,
 }
 
-/// What expressions are evaluated against.
-#[derive(Default)]
+/// The values of all sources and remembered names.
+#[derive(Clone, Default)]
 pub(crate) struct World {
     sources: HashMap<String, Source>,
     id: u64,
@@ -81,13 +82,16 @@ fn key(object: &Value) -> String {
 
 impl World {
     pub(crate) fn new(scope: &Scope) -> Self {
-        let source = |kind| {
-            let unread = Some("has no value yet".into());
-            Source { kind, unread, present: Objects::default(), seen: Objects::default(), other: None }
-        };
         static MADE: AtomicU64 = AtomicU64::new(1);
-        let sources = scope.names.iter().map(|(name, kind)| (name.clone(), source(*kind))).collect();
-        Self { sources, id: MADE.fetch_add(1, Ordering::Relaxed) }
+        let mut world = Self { sources: HashMap::new(), id: MADE.fetch_add(1, Ordering::Relaxed) };
+        scope.names.iter().for_each(|(name, kind)| world.add(name, *kind));
+        world
+    }
+
+    /// Adds a name, which has no value yet.
+    pub(crate) fn add(&mut self, name: &str, kind: Kind) {
+        let (unread, present, seen) = (Some("has no value yet".into()), Objects::default(), Objects::default());
+        self.sources.insert(name.into(), Source { kind, unread, present, seen, other: None });
     }
 
     /// Tells this world from any other.
@@ -110,18 +114,20 @@ impl World {
         }
     }
 
-    /// Takes in a version of a watched object: its last, if it `is_deleted`.
-    pub(crate) fn change(&mut self, name: &str, object: &Value, is_deleted: bool) {
-        let Some(source) = self.sources.get_mut(name) else { return };
+    /// Takes in a version of a watched object: its last, if it `is_deleted`. Gives whether the object is new.
+    pub(crate) fn change(&mut self, name: &str, object: &Value, is_deleted: bool) -> bool {
+        let Some(source) = self.sources.get_mut(name) else { return false };
         let (key, value) = (key(object), value::from_json(object));
         if source.kind == Kind::List {
             let uid = text_at(object, "/metadata/uid");
             source.seen.change(format!("{key} {uid}"), Some(value.clone_as_boxed()));
         }
         let before = source.present.change(key, (!is_deleted).then_some(value));
+        let is_new = before.is_none();
         if source.kind == Kind::Object {
             source.other = before;
         }
+        is_new
     }
 
     /// Sets a probe's or a remembered name's value.
@@ -149,7 +155,17 @@ impl World {
         })
     }
 
-    pub(super) fn why_unread(&self, name: &str) -> String {
+    /// Whether this is a watched list that has ever held an object.
+    pub(super) fn has_listed_any(&self, name: &str) -> bool {
+        self.sources.get(name).is_some_and(|source| !source.seen.by_key.is_empty())
+    }
+
+    /// How many objects a watch holds.
+    pub(crate) fn count(&self, name: &str) -> usize {
+        self.sources.get(name).map_or(0, |source| source.present.by_key.len())
+    }
+
+    pub(crate) fn why_unread(&self, name: &str) -> String {
         format!(
             "`{name}` {}",
             self.sources.get(name).and_then(|source| source.unread.as_deref()).unwrap_or("has no value")

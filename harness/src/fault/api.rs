@@ -7,6 +7,7 @@ use crate::{
     probe::{Pattern, Pods},
     proxy::{Effect, Proxy, Rule, Verb},
     scenario::Span,
+    wait,
 };
 use futures::{
     FutureExt,
@@ -74,6 +75,11 @@ impl ApiFault {
         matches!(self.effect, Effect::KillBefore | Effect::KillAfter)
     }
 
+    /// Whether it goes on after it has taken hold.
+    pub(super) fn lasts(&self) -> bool {
+        !self.kills() && (self.times.unwrap_or(1) != 1 || self.effect == Effect::Hold)
+    }
+
     pub(super) fn disables_controller(&self) -> bool {
         self.kills() || self.effect == Effect::Hold || self.times == Some(0)
     }
@@ -104,7 +110,7 @@ impl ApiFault {
                 },
             )
             .await?;
-        let lasts = !self.kills() && (times != 1 || effect == Effect::Hold);
+        let lasts = self.lasts();
         let (this, context, watched) = (self.clone(), context.clone(), proxy.clone());
         let take = async move {
             let hit = watched.hit(id).await?;
@@ -148,7 +154,7 @@ impl ApiFault {
             }
             Ok(())
         };
-        let task = AbortOnDropHandle::new(tokio::spawn(take));
+        let task = AbortOnDropHandle::new(tokio::spawn(wait::on_same_clock(take)));
         let taken = task.map(|joined| joined.unwrap_or_else(|error| Err(Error::setup(error)))).boxed().shared();
         Ok(Armed { taken, proxy, id, within, lasts })
     }
@@ -158,8 +164,8 @@ impl Armed {
     /// Returns once the fault has taken hold, and after a kill, once the controller is ready again.
     pub(crate) async fn taken(&self) -> Result<()> {
         let never =
-            |_| Error::setup(format!("the fault did not take hold: no such request came within {}", Span(self.within)));
-        tokio::time::timeout(self.within, self.proxy.hit(self.id)).await.map_err(never)??;
+            || Error::setup(format!("the fault did not take hold: no such request came within {}", Span(self.within)));
+        wait::timeout(self.within, self.proxy.hit(self.id)).await.ok_or_else(never)??;
         self.taken.clone().await
     }
 

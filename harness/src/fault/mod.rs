@@ -45,6 +45,13 @@ pub(crate) enum Fault {
     Upgrade(upgrade::Upgrade),
 }
 
+/// What a fault puts out of action.
+pub(crate) enum Disables {
+    Nothing,
+    Pods(Vec<serde_json::Value>),
+    All,
+}
+
 /// A fault that has taken hold.
 pub(crate) struct Active {
     /// What showed that it did, in one line.
@@ -101,17 +108,25 @@ impl Fault {
         !matches!(self, Self::Upgrade(_)) && self.namespace().is_some_and(is_foreign)
     }
 
-    /// Whether it puts something that the scenario installed out of action, unless the step says otherwise.
-    pub(crate) async fn disables_controller(&self, context: &Context) -> bool {
+    /// What it puts out of action, of all that the scenario installed, unless the step says otherwise.
+    pub(crate) async fn disables(&self, context: &Context) -> Disables {
         let pods = match self {
             Self::Kill(pods) | Self::Pause(pods) | Self::DeletePod(pods) => pods.list(context).await.ok(),
             Self::Cut(cut) => cut.from.list(context).await.ok(),
             Self::ScaleToZero(workload) | Self::Restart(workload) => workload.pods(context).await.ok(),
-            Self::RestartApiServer {} | Self::Upgrade(_) => return true,
-            Self::Api(api) => return api.disables_controller(),
-            Self::DeleteJob(_) | Self::Orphan(_) => None,
+            Self::RestartApiServer {} | Self::Upgrade(_) => return Disables::All,
+            Self::Api(api) if api.disables_controller() => {
+                return api.controller.pods(context).await.map_or(Disables::All, Disables::Pods);
+            }
+            Self::Api(_) | Self::DeleteJob(_) | Self::Orphan(_) => None,
         };
-        pods.iter().flatten().any(|pod| context.installed.runs(pod))
+        let installed: Vec<_> = pods.into_iter().flatten().filter(|pod| context.installed.runs(pod)).collect();
+        if installed.is_empty() { Disables::Nothing } else { Disables::Pods(installed) }
+    }
+
+    /// Whether only a `heal` step can end it.
+    pub(crate) fn lasts(&self) -> bool {
+        if let Self::Api(api) = self { api.lasts() } else { !self.is_momentary() }
     }
 
     /// Whether it ends by itself, as a killed container does. The runner then heals it within the same step.

@@ -9,7 +9,7 @@ use crate::{
 };
 use futures::future::try_join_all;
 use serde_json::Value;
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 /// Sets `$ids` to the processes whose mounts hold `$1`.
 pub(super) const FIND: &str = r#"ids=$(grep -lsF -- "$1" /proc/[0-9]*/mountinfo | cut -d/ -f3)
@@ -85,6 +85,7 @@ pub(super) async fn kill(context: Context, pods: &Pods, within: Duration) -> Res
 pub(super) async fn pause(context: Context, pods: &Pods, within: Duration) -> Result<Active> {
     let (targets, pods) = (pods.targets(&context).await?, pods.clone());
     node_agent::prepare(&context, &targets, within).await?;
+    context.paused.fetch_add(1, Ordering::Relaxed);
     for pod in &targets {
         wait::until(within, "the container to stop", || signal(&context, pod, pods.container_in(pod), "STOP")).await?;
     }
@@ -95,6 +96,7 @@ pub(super) async fn pause(context: Context, pods: &Pods, within: Duration) -> Re
             let resumed = signal(&context, pod, pods.container_in(pod), "CONT").await;
             resumed.or_else(|error| if error.to_string().contains("has no process") { Ok(()) } else { Err(error) })?;
         }
+        context.paused.fetch_sub(1, Ordering::Relaxed);
         Ok(())
     }))
 }

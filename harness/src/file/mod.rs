@@ -11,7 +11,7 @@ pub(crate) use compose::read;
 pub(crate) use form::{Version, schema};
 pub(crate) use origin::Origin;
 pub(crate) use write::write;
-pub(crate) use yaml::Document;
+pub(crate) use yaml::{Document, escape};
 
 use crate::{
     Error, Result,

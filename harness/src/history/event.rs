@@ -1,8 +1,9 @@
 //! The lines of a history.
 
+use super::Assessed;
 use crate::{
     expr::{Scope, Shown},
-    scenario::Check,
+    scenario::{Check, Span},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,6 +25,15 @@ pub(crate) struct Line {
     pub t: Time,
     #[serde(flatten)]
     pub event: Event,
+    /// What checks gave on the real values, wherever the line's hidden values would give something else.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assessed: Vec<Assessed>,
+}
+
+impl Line {
+    pub(crate) fn new(t: Time, event: Event) -> Self {
+        Self { t, event, assessed: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +57,8 @@ pub(crate) enum Event {
         index: usize,
         what: String,
     },
+    /// A step begins to wait.
+    Wait(Wait),
     StepEnd {
         index: usize,
         name: Option<String>,
@@ -57,6 +69,12 @@ pub(crate) enum Event {
         what: String,
         phase: FaultPhase,
         disables: bool,
+        /// If it disables: the indices of the checks whose deadlines stand still, unless those of all do.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        checks: Option<Vec<usize>>,
+        /// Whether only a later step can end it.
+        #[serde(default)]
+        lasts: bool,
         proof: Option<String>,
     },
     Remember {
@@ -78,6 +96,16 @@ pub(crate) enum Event {
         source: String,
         began: Time,
     },
+    /// A version has come that was older than some reads. Only those that began by `since` still hold.
+    Late {
+        source: String,
+        since: Time,
+    },
+    /// Something was not given the processor for so long, just before this line.
+    Stall {
+        lost: Time,
+        of: Stalled,
+    },
     /// Versions were lost. The source has no value until its next `read`.
     Gap {
         source: String,
@@ -91,8 +119,6 @@ pub(crate) enum Event {
         value: Value,
         #[serde(skip_serializing_if = "Option::is_none")]
         unknown: Option<String>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        version: Option<String>,
     },
     /// Evidence that is shown and never judged.
     Note {
@@ -109,6 +135,8 @@ pub(crate) enum Event {
     },
     /// The steps are over.
     Closing,
+    /// Recording would end, and goes on only for the contradictions that stand.
+    Settling,
     /// Judging ends.
     Stop,
     /// The run was not cut short.
@@ -163,6 +191,51 @@ pub(crate) struct Plan {
     pub checks: Vec<Check>,
     /// The steps that count as checks: the index of each, and its name as a check.
     pub promises: Vec<(usize, String)>,
+    /// Whether sources are read at a steady pace, which bounds how late each version can be. Release 0.1.0 did not.
+    #[serde(default)]
+    pub paced: bool,
+}
+
+/// What an `until` or `expect` step waits for. Its deadline is as written, before the header's time scale.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Wait {
+    pub index: usize,
+    pub within: Span,
+    pub may_be_empty: bool,
+    #[serde(flatten)]
+    pub goal: Goal,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Goal {
+    Expression(String),
+    /// Each is matched, all at the same moment.
+    Objects(Vec<Partial>),
+}
+
+/// A partial object, and the watch that was started for its candidates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Partial {
+    pub source: String,
+    /// What that source reads, in words.
+    pub among: String,
+    pub object: Value,
+    /// The JSON pointers of its fields that are quantities.
+    pub quantities: Vec<String>,
+}
+
+/// Who lost time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Stalled {
+    /// kwitness did not run.
+    Harness,
+    /// The API server did not answer.
+    Cluster,
+    /// A process was stopped, or waited for a core.
+    Process,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

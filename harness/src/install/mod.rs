@@ -31,7 +31,7 @@ use crate::{
     wait,
 };
 use serde_json::{Value, json};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const READY_WITHIN: Duration = Duration::from_secs(180);
 
@@ -92,7 +92,7 @@ pub(crate) async fn patiently<T, F: Future<Output = ApiResult<T>>>(
     is_unwanted: impl Fn(&ApiError) -> bool,
     write: impl Fn() -> F,
 ) -> ApiResult<T> {
-    let began = Instant::now();
+    let began = wait::Instant::now();
     loop {
         let passes = |error: &ApiError| match error {
             ApiError::NoSuchKind(_) => true,

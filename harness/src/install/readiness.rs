@@ -8,7 +8,7 @@ use crate::{
     text, wait,
 };
 use serde_json::Value;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How often a container may end before it is given up on. Products often crash once or twice while others start.
 const RESTARTS: u64 = 3;
@@ -55,7 +55,7 @@ fn is_ready(object: &Value) -> bool {
 
 /// Returns once the workloads among `objects` are rolled out and their CRDs are served.
 pub(crate) async fn ready(context: &Context, objects: &[Value], limit: Duration) -> Result<()> {
-    let began = Instant::now();
+    let began = wait::Instant::now();
     for object in objects.iter().filter(|one| is_workload(one) || one["kind"] == "CustomResourceDefinition") {
         let path = context.api.paths(object).await?.1;
         let _stage = is_workload(object).then(|| progress::stage(format!("waiting for {}", title(object))));

@@ -1,47 +1,36 @@
-//! Records what a cluster does: watches that keep every version, samples, and the reads that give them an order.
+//! Records what a cluster does: watches that keep every version, samples, the reads that give them an order, and the
+//! time that the machine loses.
 
+mod hiding;
+mod processes;
 mod recorder;
+mod recording;
+#[cfg(test)]
+mod simulation;
+mod stalls;
+mod store;
 mod watch;
 
 pub(crate) use recorder::Recorder;
+pub(crate) use recording::{Ending, Recording};
+pub(crate) use stalls::measure as measure_stalls;
+pub(crate) use store::Selected;
 
-use crate::{
-    Context,
-    history::{Event, Time},
-    probe::Probe,
-    scenario::Compiled,
-};
-use std::time::Duration;
-use tokio::{sync::watch::Receiver, task::JoinSet};
+use crate::{Context, scenario::Compiled};
 
-/// Starts recording every source of `compiled`. Recording ends when the set is dropped.
-pub(crate) fn start(recorder: &Recorder, context: &Context, compiled: &Compiled) -> JoinSet<()> {
-    let mut tasks = JoinSet::new();
+/// Starts recording every source of `compiled`.
+pub(crate) fn start(recorder: &Recorder, context: &Context, compiled: &Compiled) -> Recording {
+    let mut recording = Recording::new(recorder);
     for (name, selection) in &compiled.observe {
-        tasks.spawn(watch::Watch::new(recorder, context, name, selection).run(recorder.demand(name)));
+        recording.watch(name, Selected::new(&context.api, selection));
     }
     for (name, probe) in &compiled.probes {
-        tasks.spawn(sample(recorder.clone(), context.clone(), name.clone(), probe.clone(), recorder.demand(name)));
-    }
-    let recorder = recorder.clone();
-    tasks.spawn(async move {
-        // A deadline can run out while nothing happens.
-        loop {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            recorder.ask_for_reads();
-        }
-    });
-    tasks
-}
-
-async fn sample(recorder: Recorder, context: Context, source: String, probe: Probe, mut demand: Receiver<Time>) {
-    loop {
-        let began = recorder.now();
-        let reading = probe.read(&context).await;
-        let (value, unknown) = reading.value.map_or_else(|why| (Default::default(), Some(why)), |value| (value, None));
-        recorder.record(Event::Sample { source: source.clone(), began, value, unknown, version: reading.version });
         // On a slow machine, samples at the usual pace would starve the product that they watch.
-        let pause = context.scaled(probe.interval());
-        let _ = tokio::time::timeout(pause, demand.wait_for(|wanted| *wanted > began)).await;
+        let (pause, context, probe) = (context.scaled(probe.interval()), context.clone(), probe.clone());
+        recording.sample(name, pause, move || {
+            let (context, probe) = (context.clone(), probe.clone());
+            async move { probe.read(&context).await }
+        });
     }
+    recording
 }

@@ -1,6 +1,6 @@
 //! A plain HTTP request to a pod.
 
-use super::{Forward, Pods, Reading, as_json};
+use super::{Forward, Pods, as_json};
 use crate::{Context, Result, error::Doing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ impl Http {
         self.method.as_deref().unwrap_or(if self.body.is_some() { "POST" } else { "GET" })
     }
 
-    pub(super) async fn read(&self, context: &Context) -> Result<Reading> {
+    pub(super) async fn read(&self, context: &Context) -> Result<Value> {
         // A request with an effect gets a new connection, which cannot have gone stale.
         let forward = match self.method() {
             "GET" => Forward::shared(context, &self.pods, self.port).await?,
@@ -50,7 +50,7 @@ impl Http {
             request.send().await.map_err(reqwest::Error::without_url).doing(format!("reach {}", self.pods))?;
         let (status, body) = (response.status().as_u16(), response.text().await.map_err(reqwest::Error::without_url));
         let body = body.doing("read the answer")?;
-        Ok(Ok(json!({"status": status, "json": as_json(&body), "body": body})).into())
+        Ok(json!({"status": status, "json": as_json(&body), "body": body}))
     }
 }
 

@@ -10,9 +10,10 @@ mod pods;
 pub(crate) mod s3;
 
 pub(crate) use forward::Forward;
+pub(crate) use logs::Followed;
 pub(crate) use pods::Pods;
 
-use crate::{Context, scenario::Span};
+use crate::{Context, Error, Result, scenario::Span, wait};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -76,21 +77,6 @@ impl Pattern {
     }
 }
 
-/// The outcome of one sample.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Reading {
-    /// The value, or why it is unknown.
-    pub value: Result<Value, String>,
-    /// Set only if two readings with the same version prove that the value did not change between them.
-    pub version: Option<String>,
-}
-
-impl From<crate::Result<Value>> for Reading {
-    fn from(value: crate::Result<Value>) -> Self {
-        Self { value: value.map_err(|error| error.to_string()), version: None }
-    }
-}
-
 impl Probe {
     /// What is wrong with it, beyond the types of its keys.
     pub(crate) fn flaw(&self) -> Option<&'static str> {
@@ -125,21 +111,22 @@ impl Probe {
         self.every.map_or(Duration::from_millis(250), |every| every.0)
     }
 
-    /// Takes one sample. It always returns within the probe's own deadline.
-    pub(crate) async fn read(&self, context: &Context) -> Reading {
+    /// Takes one sample, or says why it is unknown. It always returns within the probe's own deadline.
+    pub(crate) async fn read(&self, context: &Context) -> Result<Value> {
         let read = async {
             match self {
-                Self { http: Some(http), .. } => http.read(context).await.unwrap_or_else(|error| Err(error).into()),
-                Self { exec: Some(exec), .. } => exec.read(context).await.into(),
-                Self { logs: Some(logs), .. } => logs.read(context).await.into(),
-                Self { events: Some(events), .. } => events.read(context).await.into(),
-                Self { s3: Some(s3), .. } => s3.read(context).await.into(),
-                _ => admission::read(self, context).await.into(),
+                Self { http: Some(http), .. } => http.read(context).await,
+                Self { exec: Some(exec), .. } => exec.read(context).await,
+                Self { logs: Some(logs), .. } => logs.read(context).await,
+                Self { events: Some(events), .. } => events.read(context).await,
+                Self { s3: Some(s3), .. } => s3.read(context).await,
+                _ => admission::read(self, context).await,
             }
         };
         let limit = context.scaled(self.timeout.map_or(Duration::from_secs(5), |timeout| timeout.0));
-        let late = |_| Reading { value: Err(format!("no answer within {}", Span(limit))), version: None };
-        tokio::time::timeout(limit, read).await.unwrap_or_else(late)
+        wait::timeout(limit, read)
+            .await
+            .unwrap_or_else(|| Err(Error::setup(format!("no answer within {}", Span(limit)))))
     }
 
     /// What it reads, in a few words.

@@ -1,5 +1,6 @@
 //! The faults of one run: injecting them, writing down their phases, and healing them.
 
+use super::outage::Outage;
 use crate::{
     Context, Error, Result,
     fault::{Active, Armed, Fault, Workload},
@@ -70,17 +71,23 @@ impl Faults {
         index: usize,
         step: &Step,
         fault: &Fault,
+        outage: Outage,
         within: Duration,
     ) -> Result<()> {
         if fault.is_cluster_wide(context) {
             context.cluster.permit_cluster_wide(&fault.describe())?;
         }
-        let disables = match step.disables {
-            Some(given) => given,
-            None => fault.disables_controller(context).await,
-        };
+        let (Outage { disables, checks }, lasts) = (outage, fault.lasts());
         let (what, recorder) = (fault.describe(), self.recorder.clone());
-        let line = move |phase, proof| Event::Fault { index, what: what.clone(), phase, disables, proof };
+        let line = move |phase, proof| Event::Fault {
+            index,
+            what: what.clone(),
+            phase,
+            disables,
+            checks: checks.clone(),
+            lasts,
+            proof,
+        };
         let healed = line(FaultPhase::Healed, None);
         let report = move |phase, proof| recorder.record(line(phase, proof));
         let state = if let Fault::Api(api) = fault {

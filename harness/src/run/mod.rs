@@ -1,34 +1,30 @@
 //! Takes one scenario through its stages: provision, install, steps and faults, evidence, teardown.
 
 mod faults;
-mod matching;
+mod outage;
 mod prepare;
 mod schemas;
 mod steps;
+mod writes;
 
 pub(crate) use prepare::{Prepared, Settings};
 
 use crate::{
     Context, Error, Judgement, Result,
     api::Api,
-    check::Judge,
     cluster::{self, Cluster, Lease, Needs},
     evidence,
     history::{self, Event},
     image,
     install::{self, Installed, Ledger},
-    observe::{self, Recorder},
+    observe::{self, Ending, Recorder},
     progress,
     scenario::{Action, Compiled, Variables},
-    text,
+    text, wait,
 };
-use schemas::Fields;
 use std::{path::Path, sync::Arc, time::Duration};
 use steps::Steps;
-use tokio_util::sync::CancellationToken;
-
-/// How long a read of a source may take before the run is given up.
-const READ_WITHIN: Duration = Duration::from_secs(30);
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 /// Runs the scenario with its evidence in `folder`. Whatever goes wrong is in the judgement.
 pub(crate) async fn run(prepared: &Prepared, folder: &Path, interrupt: &CancellationToken) -> Judgement {
@@ -36,7 +32,7 @@ pub(crate) async fn run(prepared: &Prepared, folder: &Path, interrupt: &Cancella
     if folder.join(history::FILE).exists() {
         let _ = [evidence::LOGS, "cluster"].map(|old| std::fs::remove_dir_all(folder.join(old)));
     }
-    let judgement = match Recorder::create(folder) {
+    let judgement = match Recorder::create(folder, prepared.settings.cluster.time_scale) {
         Ok(recorder) => {
             recorder.record(Event::Header(prepared.header()));
             let mut run = Run { prepared, folder, recorder, lease: None, steps: None, compiled: None };
@@ -70,7 +66,7 @@ impl Run<'_> {
             self.gather().await;
         };
         tokio::select! {
-            () = whole => recorder.record(Event::End),
+            () = recorder.keeping_time(whole) => recorder.record(Event::End),
             () = interrupt.cancelled() => recorder.problem(&Error::setup("interrupted")),
             () = recorder.failure() => {}
         }
@@ -123,6 +119,8 @@ impl Run<'_> {
             ledger: Ledger::at(&cluster.ledger_file(namespace)),
             installed: Installed::default(),
             forwards: Arc::default(),
+            logs: Arc::default(),
+            paused: Arc::default(),
             folder: self.folder.into(),
             note: Arc::new(move |topic, data| recorder.record(Event::Note { topic: topic.into(), data })),
             cluster,
@@ -135,6 +133,8 @@ impl Run<'_> {
         let steps = self.steps.insert(steps);
         steps.context.began = install::make_namespace(&steps.context).await?;
         let context = steps.context.clone();
+        let stalls = observe::measure_stalls(recorder.clone(), context.clone());
+        let _stalls = AbortOnDropHandle::new(tokio::spawn(wait::on_same_clock(stalls)));
 
         let (setup, items) = self.prepared.installation(&context).await?;
         let variables = prepare::variables(&setup, namespace, &context.workload);
@@ -145,45 +145,26 @@ impl Run<'_> {
         recorder.record(Event::Images { images: evidence::images(&context).await });
 
         recorder.record(Event::Plan(compiled.plan.clone()));
-        let mut recording = observe::start(&recorder, &context, compiled);
-        let mut fields = Fields::default();
-        let (caught_up, _) =
-            tokio::join!(recorder.catch_up(None, context.scaled(READ_WITHIN)), fields.fetch(&context, compiled));
-        caught_up.and_then(|()| scenario.check_fields(compiled, &fields.schemas))?;
+        let recording = observe::start(&recorder, &context, compiled);
+        let (caught_up, _) = tokio::join!(recorder.catch_up(None), steps.fields.fetch(&context, compiled));
+        caught_up.and_then(|()| scenario.check_fields(compiled, &steps.fields.schemas))?;
         recorder.record(Event::Ready);
 
         steps.prepare(variables, compiled);
         let were_all_done = tokio::select! {
             biased;
-            were_all_done = steps.take_all(&scenario.steps) => were_all_done,
+            were_all_done = steps.take_all(scenario) => were_all_done,
             () = recorder.contradiction(), if scenario.fail_fast && !self.prepared.outlasts_failure => {
                 recorder.problem(&Error::setup("`failFast` ended the steps"));
                 false
             }
         };
-        recorder.record(Event::Closing);
-        self.close(&context, were_all_done).await?;
-        recording.shutdown().await;
-        recorder.record(Event::Stop);
+        recording.close(Ending { were_all_done, outlasts_failure: self.prepared.outlasts_failure }).await?;
 
         // Kinds that the steps brought in can be checked only now.
-        let compiled = self.compiled.as_ref().expect("it was set above");
-        let unserved = fields.fetch(&context, compiled).await;
-        scenario.check_fields(compiled, &fields.schemas)?;
+        let unserved = steps.fields.fetch(&context, compiled).await;
+        scenario.check_fields(compiled, &steps.fields.schemas)?;
         unserved.filter(|_| were_all_done).map_or(Ok(()), Err)
-    }
-
-    /// Records for the longest `within`, and then until every open contradiction is proved or gone.
-    async fn close(&self, context: &Context, were_all_done: bool) -> Result<()> {
-        let (recorder, limit) = (&self.recorder, context.scaled(READ_WITHIN));
-        let tail = recorder.look(Judge::tail);
-        if were_all_done && !tail.is_zero() {
-            let _stage = progress::stage(format!("recording for {:.0} s more", tail.as_secs_f64()));
-            recorder.wait_for(tail, |judge| judge.has_failed() && !self.prepared.outlasts_failure).await;
-        }
-        recorder.catch_up(None, limit).await?;
-        recorder.wait_for(limit / 6, |judge| !judge.awaits_proof()).await;
-        Ok(())
     }
 
     async fn gather(&self) {
@@ -194,7 +175,7 @@ impl Run<'_> {
                 self.recorder.record(Event::Images { images: evidence::images(context).await });
                 evidence::collect(context, observed).await;
             };
-            let _ = tokio::time::timeout(context.scaled(Duration::from_secs(60)), gather).await;
+            wait::timeout(context.scaled(Duration::from_secs(60)), gather).await;
         }
         if self.recorder.look(|judge| judge.has_problems() || judge.has_failed()) {
             lease.cluster().collect_logs(&self.folder.join("cluster")).await;
@@ -227,7 +208,7 @@ impl Run<'_> {
             if !finally.is_empty() || context.cluster.is_borrowed() {
                 steps.faults.heal_all().await;
             }
-            steps.finally(finally).await;
+            steps.finally(finally, &self.prepared.scenario).await;
             for neighbour in context.installed.stores().iter().filter_map(|store| store.beside.as_ref()) {
                 context.cluster.stop_beside(neighbour).await?;
             }

@@ -104,12 +104,17 @@ impl Check {
         self
     }
 
+    /// The scenario's scope, with the name that `each` gives.
+    pub(crate) fn scope(&self, scope: &Scope) -> Scope {
+        Scope { each: self.each.clone(), ..scope.clone() }
+    }
+
     /// Compiles the claim, if there is one, and the witness. An error comes with the text that it is about.
     pub(crate) fn compile(&self, scope: &Scope) -> Result<(Option<Expression>, Expression), (&str, Flaw)> {
         let is_equals = matches!(self.form, Form::Equals { .. });
         let compile = if is_equals { Expression::compile } else { Expression::condition };
-        let (claim, witness) = self.form.texts();
-        let compiled = |text| compile(text, scope).map_err(|flaw| (text, flaw));
+        let ((claim, witness), scope) = (self.form.texts(), self.scope(scope));
+        let compiled = |text| compile(text, &scope).map_err(|flaw| (text, flaw));
         Ok((claim.map(compiled).transpose()?, compiled(witness)?))
     }
 }

@@ -1,6 +1,6 @@
 //! Checks a scenario as a whole, with no cluster, and settles what is to be recorded and judged.
 
-use super::{Action, Form, Scenario, Selection, Variables};
+use super::{Action, Check, Form, Scenario, Selection, Variables};
 use crate::{
     Error, Result,
     api::text_at,
@@ -38,7 +38,19 @@ pub(crate) struct Compiled {
     uses: Vec<Use>,
 }
 
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !RESERVED.split_whitespace().any(|word| word == name)
+}
+
 impl Scenario {
+    /// Where a key with a plain value was written, or failing that, which step has it.
+    pub(crate) fn place_of_key(&self, key: &str, step: usize) -> String {
+        let found = self.places.values().flatten().find(|(known, _)| known == key);
+        found.map_or_else(|| format!("{}: step {}", self.place("", &[]), step + 1), |(_, place)| place.clone())
+    }
+
     /// Where `text` was written as the value of one of `keys`, or failing that anywhere.
     pub(crate) fn place(&self, text: &str, keys: &[&str]) -> String {
         let places = self.places.get(text).map_or(&[][..], Vec::as_slice);
@@ -87,17 +99,19 @@ impl Scenario {
         observe.extend(variables.fill(&self.observe)?);
         let mut scope = Scope { define: variables.fill(&setup.define)?, ..Scope::default() };
         scope.define.extend(variables.fill(&self.define)?);
-        let is_one = |selection: &Selection| selection.name.is_some() && selection.namespace.as_deref() != Some("*");
         scope.names.extend(
-            observe.iter().map(|(name, one)| (name.clone(), if is_one(one) { Kind::Object } else { Kind::List })),
+            observe.iter().map(|(name, one)| (name.clone(), if one.is_single() { Kind::Object } else { Kind::List })),
         );
         scope.names.extend(self.probes.keys().map(|name| (name.clone(), Kind::Probe)));
         scope.names.extend(self.remembered().map(|name| (name.clone(), Kind::Remembered)));
         scope.names.retain(|name, _| !self.define.contains_key(name));
 
+        self.checks.iter().try_for_each(|check| self.check_each(check, &scope))?;
         let uses = self.uses(&scope, variables)?;
-        let is_used =
-            |name: &String| uses.iter().skip(self.define.len()).any(|one| one.expression.reads().contains(name));
+        let is_used = |name: &String| {
+            uses.iter().skip(self.define.len()).any(|one| one.expression.reads().contains(name))
+                || self.checks.iter().any(|check| check.each.values().any(|list| list == name))
+        };
         observe.retain(|name, _| {
             scope.names.get(name) != Some(&Kind::Probe) && (self.observe.contains_key(name) || is_used(name))
         });
@@ -107,9 +121,27 @@ impl Scenario {
         let sources = watched.chain(probes.iter().map(|(name, probe)| (name.clone(), probe.describe()))).collect();
         let promises =
             self.steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.promise()?))).collect();
-        let plan = Plan { scope, sources, checks: variables.fill(&self.checks)?, promises };
+        let plan = Plan { scope, sources, checks: variables.fill(&self.checks)?, promises, paced: true };
         let compiled = Compiled { plan, observe, probes, uses };
         self.check_fields(&compiled, &Schemas::default()).map(|()| compiled)
+    }
+
+    fn check_each(&self, check: &Check, scope: &Scope) -> Result<()> {
+        let lists = || scope.names.iter().filter(|(_, kind)| **kind == Kind::List).map(|(name, _)| name.as_str());
+        check.each.iter().try_for_each(|(name, list)| {
+            let mistake = |cause: String| self.mistake(list, name, cause);
+            if check.each.len() > 1 {
+                Err(mistake("`each` takes one name and one list".into())
+                    .hint("go through the other with all() or exists()"))
+            } else if !lists().any(|known| known == list) {
+                Err(mistake(format!("`each` needs a list from `observe`, and `{list}` is none"))
+                    .hint(text::suggestion(list, lists())))
+            } else if !is_name(name) || scope.names.contains_key(name) || scope.define.contains_key(name) {
+                Err(mistake(format!("`{name}` is taken, or cannot be a name in expressions")).hint("choose another"))
+            } else {
+                Ok(())
+            }
+        })
     }
 
     fn remembered(&self) -> impl Iterator<Item = &String> {
@@ -121,18 +153,20 @@ impl Scenario {
 
     /// Every expression, the definitions first, so that a mistake is reported where it was made.
     fn uses(&self, scope: &Scope, variables: &Variables) -> Result<Vec<Use>> {
-        let compiled = |written: &str, is_condition| -> Result<Use> {
+        let compiled = |written: &str, is_condition, scope: &Scope| -> Result<Use> {
             let text: String = variables.fill(&written.to_owned())?;
             let expression = Expression::compile(&text, scope).map_err(|flaw| self.flaw(written, flaw))?;
             Ok(Use { written: written.into(), expression, is_condition, equals: None })
         };
-        let mut uses = self.define.values().map(|text| compiled(text, false)).collect::<Result<Vec<_>>>()?;
+        // A definition may read the object of any check's `each`.
+        let widest = Scope { each: self.checks.iter().flat_map(|check| check.each.clone()).collect(), ..scope.clone() };
+        let mut uses = self.define.values().map(|text| compiled(text, false, &widest)).collect::<Result<Vec<_>>>()?;
         for check in &self.checks {
             let ((claim, witness), is_equals) = (check.form.texts(), matches!(check.form, Form::Equals { .. }));
-            let equals = is_equals.then_some(uses.len());
-            uses.push(compiled(witness, !is_equals)?);
+            let (equals, scope) = (is_equals.then_some(uses.len()), &check.scope(scope));
+            uses.push(compiled(witness, !is_equals, scope)?);
             uses.extend(
-                claim.map(|claim| compiled(claim, !is_equals)).transpose()?.map(|claim| Use { equals, ..claim }),
+                claim.map(|claim| compiled(claim, !is_equals, scope)).transpose()?.map(|claim| Use { equals, ..claim }),
             );
         }
         let mut kept = BTreeSet::new();
@@ -143,7 +177,7 @@ impl Scenario {
                 _ => continue,
             };
             for text in texts {
-                let one = compiled(text, is_condition)?;
+                let one = compiled(text, is_condition, scope)?;
                 if let Some(early) = one
                     .expression
                     .reads()
@@ -201,9 +235,7 @@ impl Scenario {
         let mut names = BTreeSet::new();
         let remembered: BTreeSet<_> = self.remembered().collect();
         for name in self.observe.keys().chain(self.probes.keys()).chain(self.define.keys()).chain(remembered) {
-            let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            if !is_word || RESERVED.split_whitespace().any(|word| word == name) {
+            if !is_name(name) {
                 let error = self.mistake(&format!("{name}:"), "", format!("`{name}` cannot be a name in expressions"));
                 return Err(error.hint("use letters, digits and `_`, and none of CEL's reserved words"));
             }

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::fmt;
 
 /// One object by name, or a list of objects of one kind.
@@ -48,6 +49,24 @@ impl Selection {
     #[must_use]
     pub fn with_fields(self, fields: impl Into<String>) -> Self {
         Self { fields: Some(fields.into()), ..self }
+    }
+
+    /// The objects that could match a partial one: the one of its name, else those with its labels.
+    pub(crate) fn of_candidates(partial: &Value) -> Self {
+        let field = |pointer: &str| partial.pointer(pointer)?.as_str().map(String::from);
+        let labels = partial["metadata"]["labels"].as_object().filter(|_| field("/metadata/name").is_none());
+        let pairs = labels.into_iter().flatten().filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?)));
+        Self {
+            name: field("/metadata/name"),
+            namespace: field("/metadata/namespace"),
+            selector: Some(pairs.collect::<Vec<_>>().join(",")).filter(|selector| !selector.is_empty()),
+            ..Self::of(field("/apiVersion").unwrap_or_default(), field("/kind").unwrap_or_default())
+        }
+    }
+
+    /// Whether it is one object rather than a list.
+    pub(crate) fn is_single(&self) -> bool {
+        self.name.is_some() && self.namespace.as_deref() != Some("*")
     }
 
     /// Looks in another namespace, or with `*` in all.

@@ -3,3 +3,5 @@
 mod redact;
 
 pub(crate) use redact::{redact, redact_text};
+
+pub(crate) fn trim(_: &mut serde_json::Value) {}

@@ -59,6 +59,10 @@ impl Driver for Sandbox {
         })
     }
 
+    fn first_process(&self, record: &Record) -> Option<u32> {
+        supervisor::running(record).map(|process| process.id)
+    }
+
     async fn stop(&self, record: &Record) -> Result<()> {
         supervisor::stop(record).await
     }
