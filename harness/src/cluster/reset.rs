@@ -15,8 +15,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-const SYSTEM: [&str; 6] =
-    ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "api-priority-and-fairness"];
+const SYSTEM: [&str; 5] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm"];
+
+/// Whether a field manager is one of Kubernetes' own programs.
+fn is_system(manager: &str) -> bool {
+    SYSTEM.contains(&manager) || manager.starts_with("api-priority-and-fairness-")
+}
 
 /// For each object that a new cluster holds, by UID, who has written it.
 type Baseline = BTreeMap<String, BTreeSet<String>>;
@@ -35,29 +39,55 @@ impl Found {
         self.resource.path_of(self.text("namespace"), self.text("name"))
     }
 
-    /// Its writers other than Kubernetes itself.
-    fn writers(&self) -> BTreeSet<String> {
-        let writers = items(&self.object["metadata"]["managedFields"]).iter().map(|entry| text_at(entry, "/manager"));
-        writers.filter(|writer| !SYSTEM.iter().any(|own| writer.starts_with(own))).map(Into::into).collect()
+    fn managed_fields(&self) -> &[Value] {
+        items(&self.object["metadata"]["managedFields"])
     }
 
-    /// Kubernetes makes and replaces some objects by itself, at times of its own choosing.
-    fn is_kubernetes_own(&self, baseline: &Baseline, namespaces: &BTreeSet<&str>) -> bool {
+    /// Its writers other than Kubernetes itself.
+    fn writers(&self) -> BTreeSet<String> {
+        let writers = self.managed_fields().iter().map(|entry| text_at(entry, "/manager"));
+        writers.filter(|writer| !is_system(writer)).map(Into::into).collect()
+    }
+
+    /// Whether Kubernetes wrote it, and nobody else wrote more than its status.
+    ///
+    /// The API server names no writer for an object that has nothing but a name, so a lack of other writers proves nothing.
+    fn is_written_by_system(&self) -> bool {
+        let mut entries = self.managed_fields().iter().filter(|entry| entry["subresource"] != "status").peekable();
+        entries.peek().is_some() && entries.all(|entry| is_system(text_at(entry, "/manager")))
+    }
+
+    /// Kubernetes makes and replaces some objects by itself, at times of its own choosing. `known` are the baseline's.
+    fn is_kubernetes_own(&self, known: &[Found]) -> bool {
+        let has = |kind: &str, name: &str| {
+            known.iter().any(|one| one.resource.kind.ends_with(kind) && one.text("name") == name)
+        };
         let owners = items(&self.object["metadata"]["ownerReferences"]);
         if !owners.is_empty() {
-            return owners.iter().any(|owner| baseline.contains_key(text_at(owner, "/uid")));
+            let is_known = |owner: &Value| known.iter().any(|one| one.text("uid") == text_at(owner, "/uid"));
+            return self.is_written_by_system() && owners.iter().any(is_known);
         }
-        let is_at_home = match self.resource.kind.as_str() {
-            "APIService" | "IPAddress" | "ServiceCIDR" | "FlowSchema" | "PriorityLevelConfiguration" => true,
-            "CertificateSigningRequest" => true,
-            "ServiceAccount" if self.text("namespace") == "kube-system" => self.text("name").ends_with("-controller"),
-            "ServiceAccount" => self.text("name") == "default" && namespaces.contains(self.text("namespace")),
+        let (name, namespace) = (self.text("name"), self.text("namespace"));
+        match self.resource.kind.as_str() {
+            // None of these is valid with only a name.
+            "APIService"
+            | "IPAddress"
+            | "ServiceCIDR"
+            | "FlowSchema"
+            | "PriorityLevelConfiguration"
+            | "CertificateSigningRequest" => self.writers().is_empty(),
+            // Kubernetes' own accounts are empty too. Each controller's has a binding that is named after it.
+            "ServiceAccount" => {
+                let is_default = name == "default" && has("Namespace", namespace);
+                let is_controller =
+                    namespace == "kube-system" && has("RoleBinding", &format!("system:controller:{name}"));
+                (is_default || is_controller) && self.writers().is_empty()
+            }
             "ConfigMap" | "Secret" | "Lease" | "Endpoints" | "EndpointSlice" => {
-                namespaces.contains(self.text("namespace"))
+                self.is_written_by_system() && has("Namespace", namespace)
             }
             _ => false,
-        };
-        is_at_home && self.writers().is_empty()
+        }
     }
 
     /// What could block or undo the deletion of others goes first, and what holds others goes last.
@@ -131,8 +161,8 @@ async fn sweep(api: &Api, baseline: &Baseline, kinds: &mut Option<Vec<Resource>>
         return Ok(Left::Damage("one of Kubernetes' own objects was deleted".into()));
     }
     let namespaces = known.iter().filter(|found| found.resource.kind == "Namespace").map(|found| found.text("name"));
-    let namespaces = namespaces.collect();
-    let strays: Vec<_> = new.iter().filter(|found| !found.is_kubernetes_own(baseline, &namespaces)).collect();
+    let namespaces: BTreeSet<_> = namespaces.collect();
+    let strays: Vec<_> = new.iter().filter(|found| !found.is_kubernetes_own(&known)).collect();
     let brings_kinds = |found: &&Found| ["CustomResourceDefinition", "APIService"].contains(&&*found.resource.kind);
     *kinds = (!strays.iter().any(brings_kinds)).then_some(served);
     // What is refused now is met again in the next sweep.

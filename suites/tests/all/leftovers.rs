@@ -1,4 +1,4 @@
-//! However a scenario ends, a fail-closed webhook that it leaves does not break the next one on the same cluster.
+//! However a scenario ends, what it leaves does not reach the next one on the same cluster.
 
 mod on_cluster {
     use crate::support::PROGRAM;
@@ -57,6 +57,18 @@ mod on_cluster {
         fn drop(&mut self) {
             let _ = self.kwitness(&["cluster", "down", &self.name]).status();
         }
+    }
+
+    #[test]
+    fn objects_that_look_like_kubernetes_own_are_removed() {
+        let (cluster, mut said) = (Standing::up(), String::new());
+        for scenario in ["../backends/leave-empty", "../backends/find-empty"] {
+            let out = TempDir::new().unwrap();
+            let ended = cluster.run(scenario, &out).output().unwrap();
+            said += &String::from_utf8_lossy(&ended.stderr);
+            assert!(ended.status.success(), "{said}{}", String::from_utf8_lossy(&ended.stdout));
+        }
+        assert!(said.contains(&format!("resetting {}", cluster.name)) && !said.contains("replacing"), "{said}");
     }
 
     #[test]
