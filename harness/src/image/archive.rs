@@ -3,14 +3,19 @@
 use super::{
     append,
     contents::Contents,
+    headers,
     store::{Store, stamp},
 };
 use crate::{Error, Result, error::Doing, progress};
 use std::{
     fs::File,
-    io::{self, BufReader, Read},
+    io::{self, BufReader, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
+
+const LARGEST_UNPACKED: u64 = 32 << 30;
+/// How much is unpacked past the end of the tar, in order to reach the checksum of the gzip.
+const LONGEST_PADDING: u64 = 16 << 20;
 
 /// A file as `docker save` or an OCI tool writes it, holding one image or many.
 #[derive(Clone, Debug)]
@@ -71,15 +76,62 @@ fn plain_tar(store: &Store, given: &Path) -> Result<PathBuf> {
     match start[..] {
         [0x1f, 0x8b, ..] => store.get(&key()?, |copy| {
             let _stage = progress::stage(format_args!("unpacking {}", given.display()));
-            match io::copy(&mut flate2::bufread::MultiGzDecoder::new(BufReader::new(open()?)), copy) {
-                Err(cause) if cause.raw_os_error().is_none() => Err(unusable(given, format!("damaged gzip: {cause}"))),
-                other => other.map(drop).doing(format_args!("unpack {}", given.display())),
-            }
+            unpack(given, open()?, copy)
         }),
         [0x28, 0xb5, 0x2f, 0xfd] | [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [b'P', b'K', 3, 4] => {
             Err(unusable(given, "it is compressed with something other than gzip"))
         }
         _ => Ok(path),
+    }
+}
+
+/// Unpacks a gzipped tar into `copy`. Each header is checked before what it announces is unpacked.
+fn unpack(given: &Path, packed: File, copy: &mut File) -> Result<()> {
+    let source = flate2::bufread::MultiGzDecoder::new(BufReader::new(packed));
+    let mut tee = Tee { source, copy, position: 0, failure: None };
+    let too_long = format!("it unpacks to more than the limit of {} GiB", LARGEST_UNPACKED >> 30);
+    let scanned = headers::scan(&mut tee, LARGEST_UNPACKED, &too_long);
+    if scanned.is_ok() {
+        // An error is kept in `failure`.
+        let _ = tee.skip(LONGEST_PADDING);
+    }
+    match tee.failure {
+        Some(cause) if cause.raw_os_error().is_none() => Err(unusable(given, format!("damaged gzip: {cause}"))),
+        Some(cause) => Err(cause).doing(format_args!("unpack {}", given.display())),
+        None => scanned.map(drop).map_err(|cause| unusable(given, cause)),
+    }
+}
+
+/// Writes to `copy` all that is read from `source` or skipped in it.
+struct Tee<'a, R> {
+    source: R,
+    copy: &'a mut File,
+    position: u64,
+    /// Why reading or writing failed, as opposed to what was wrong with the tar.
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Tee<'_, R> {
+    fn skip(&mut self, length: u64) -> io::Result<u64> {
+        io::copy(&mut self.take(length), &mut io::sink())
+    }
+}
+
+impl<R: Read> Read for Tee<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let copied = self.source.read(buffer).and_then(|count| self.copy.write_all(&buffer[..count]).map(|()| count));
+        let count = copied.map_err(|cause| self.failure.insert(cause).kind())?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl<R: Read> Seek for Tee<'_, R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        match to {
+            SeekFrom::Current(ahead @ 0..) => self.skip(ahead.unsigned_abs()).map(|_| self.position),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
     }
 }
 
@@ -101,7 +153,6 @@ fn amend(original: &Path, contents: &Contents, copy: &mut File) -> io::Result<()
 mod tests {
     use super::{super::sha256, *};
     use serde_json::{Value, json};
-    use std::io::Write;
 
     fn tar_of(files: &[(String, Value)]) -> Vec<u8> {
         let mut tar = tar::Builder::new(Vec::new());
@@ -181,6 +232,47 @@ mod tests {
         for files in [saved(Value::Null), layout(json!({"org.opencontainers.image.ref.name": "v1"}))] {
             assert_eq!(images(&tar_of(&files)).unwrap()[0].0, name);
         }
+    }
+
+    /// The start of a tar whose one entry claims `size` bytes, with 2 MiB of them.
+    fn claiming(kind: tar::EntryType, name: &str, size: u64) -> Vec<u8> {
+        let mut header = super::super::header(kind, 0o644, size);
+        header.set_path(name).unwrap();
+        header.set_cksum();
+        [header.as_bytes(), &vec![0; 2 << 20][..]].concat()
+    }
+
+    #[test]
+    fn a_header_that_claims_gigabytes_is_refused_before_they_are_read() {
+        use tar::EntryType::{GNULongLink, GNULongName, Regular, XHeader};
+        for kind in [GNULongName, GNULongLink, XHeader] {
+            let tar = claiming(kind, "a", 3 << 30);
+            for bytes in [gzip(&tar), tar] {
+                let error = images(&bytes).unwrap_err().to_string();
+                assert!(error.contains("my image.tar") && error.contains("limit of 1 MiB"), "{kind:?}: {error}");
+            }
+        }
+        for (name, size, limit) in [("manifest.json", 3 << 30, "limit of 1 MiB"), ("layer", 1 << 40, "of 32 GiB")] {
+            let error = images(&gzip(&claiming(Regular, name, size))).unwrap_err().to_string();
+            assert!(error.contains(limit), "{name}: {error}");
+        }
+    }
+
+    #[test]
+    fn many_long_names_or_much_named_documents_are_refused() {
+        let names: Vec<_> = (0..70).map(|n| (format!("{n}{}", "x".repeat(1_000_000)), json!(0))).collect();
+        assert!(images(&tar_of(&names)).unwrap_err().to_string().contains("limit of 64 MiB"));
+        let manifest = json!(vec![json!({"Config": "c", "Layers": []}); 70]);
+        let files = [("manifest.json".into(), manifest), ("c".into(), json!("x".repeat(1 << 20)))];
+        assert!(images(&tar_of(&files)).unwrap_err().to_string().contains("limit of 64 MiB"));
+    }
+
+    #[test]
+    fn long_names_and_large_layers_are_read() {
+        let layer = format!("{}/layer.tar", "l".repeat(3000));
+        let manifest = json!([{"Config": "c", "RepoTags": ["a:1"], "Layers": [layer]}]);
+        let files = [(layer, json!("x".repeat(3 << 20))), ("c".into(), json!("c")), ("manifest.json".into(), manifest)];
+        assert_eq!(images(&gzip(&tar_of(&files))).unwrap()[0].0, "docker.io/library/a:1");
     }
 
     #[test]

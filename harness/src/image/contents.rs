@@ -1,14 +1,21 @@
 //! Finds the images in a tar, in Docker's format or the OCI one, without reading their layers.
 
-use super::{Image, ImageName, LOCAL_REGISTRY, sha256};
+use super::{
+    Image, ImageName, LOCAL_REGISTRY,
+    blob::Blob,
+    headers::{self, LARGEST_MANIFEST, Places},
+    sha256,
+};
 use crate::{
     api::{items, text_at},
     text,
 };
 use serde_json::{Value, json};
-use std::{collections::HashMap, fs::File, os::unix::fs::FileExt, path::Path};
+use std::{cell::Cell, fs::File, os::unix::fs::FileExt, path::Path};
 
-const LARGEST_DOCUMENT: u64 = 16 << 20;
+const LARGEST_CONFIGURATION: u64 = 16 << 20;
+/// For all manifests and configurations, each counted as often as it is named.
+const MOST_READ: u64 = 64 << 20;
 const DEEPEST_INDEX: usize = 4;
 const CONTAINERD_NAME: &str = "io.containerd.image.name";
 const OCI_NAME: &str = "org.opencontainers.image.ref.name";
@@ -44,8 +51,8 @@ impl Contents {
     }
 }
 
-/// The configuration and then the layers of the image with this id, each read when it is reached.
-pub(super) fn blobs(path: &Path, id: &str) -> Found<impl Iterator<Item = std::io::Result<Vec<u8>>> + use<>> {
+/// The configuration and then the layers of the image with this id.
+pub(super) fn blobs(path: &Path, id: &str) -> Found<Vec<Blob>> {
     let tar = Tar::open(path)?;
     let images: Vec<Vec<String>> = if tar.has("oci-layout") {
         let index = tar.document("index.json")?;
@@ -58,12 +65,8 @@ pub(super) fn blobs(path: &Path, id: &str) -> Found<impl Iterator<Item = std::io
         items(&tar.document("manifest.json")?).iter().map(files).collect()
     };
     let files = images.into_iter().find(|files| tar.digest(&files[0]).is_ok_and(|found| found == id));
-    let places =
-        files.ok_or("the archive has changed")?.iter().map(|file| tar.place(file)).collect::<Found<Vec<_>>>()?;
-    Ok(places.into_iter().map(move |(offset, length)| {
-        let mut bytes = vec![0; length as usize];
-        tar.file.read_exact_at(&mut bytes, offset).map(|()| bytes)
-    }))
+    let blob = |file: &String| tar.place(file).map(|(offset, length)| Blob { archive: path.into(), offset, length });
+    files.ok_or("the archive has changed")?.iter().map(blob).collect()
 }
 
 fn saved(tar: &Tar, manifest: &mut Value) -> Found<Vec<Image>> {
@@ -127,23 +130,16 @@ fn qualified(name: &str) -> Found<String> {
 /// A tar, and the offset and length of each file in it.
 struct Tar {
     file: File,
-    places: HashMap<String, (u64, u64)>,
+    places: Places,
+    bytes_read: Cell<u64>,
 }
 
 impl Tar {
     fn open(path: &Path) -> Found<Self> {
         let file = File::open(path).map_err(|cause| cause.to_string())?;
         let length = file.metadata().map_err(|cause| cause.to_string())?.len();
-        let mut places = HashMap::new();
-        for entry in tar::Archive::new(&file).entries_with_seek().map_err(|cause| cause.to_string())? {
-            let entry = entry.map_err(|_| if places.is_empty() { "it is not a tar file" } else { "it is damaged" })?;
-            if entry.raw_file_position().saturating_add(entry.size()) > length {
-                return Err("it is cut short".into());
-            }
-            let name = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
-            places.insert(name, (entry.raw_file_position(), entry.size()));
-        }
-        Ok(Self { file, places })
+        let places = headers::scan(&file, length, "it is cut short")?;
+        Ok(Self { file, places, bytes_read: Cell::new(0) })
     }
 
     fn has(&self, name: &str) -> bool {
@@ -155,10 +151,12 @@ impl Tar {
         place.copied().ok_or_else(|| format!("it lacks {}", text::clipped(name, 200)))
     }
 
-    fn bytes(&self, name: &str) -> Found<Vec<u8>> {
+    fn bytes(&self, name: &str, limit: u64) -> Found<Vec<u8>> {
         let (offset, length) = self.place(name)?;
-        if length > LARGEST_DOCUMENT {
-            return Err(format!("{name} in it is larger than {} MiB", LARGEST_DOCUMENT >> 20));
+        headers::check_length(name, length, limit)?;
+        self.bytes_read.set(self.bytes_read.get() + length);
+        if self.bytes_read.get() > MOST_READ {
+            return Err(format!("its manifests and configurations go past the limit of {} MiB", MOST_READ >> 20));
         }
         let mut bytes = vec![0; length as usize];
         self.file.read_exact_at(&mut bytes, offset).map_err(|cause| cause.to_string())?;
@@ -166,10 +164,11 @@ impl Tar {
     }
 
     fn digest(&self, name: &str) -> Found<String> {
-        Ok(format!("sha256:{}", sha256(self.bytes(name)?)))
+        Ok(format!("sha256:{}", sha256(self.bytes(name, LARGEST_CONFIGURATION)?)))
     }
 
     fn document(&self, name: &str) -> Found<Value> {
-        serde_json::from_slice(&self.bytes(name)?).map_err(|cause| format!("{name} in it is not JSON: {cause}"))
+        serde_json::from_slice(&self.bytes(name, LARGEST_MANIFEST)?)
+            .map_err(|cause| format!("{name} in it is not JSON: {cause}"))
     }
 }

@@ -1,9 +1,11 @@
 //! Image archives: reading them, and packing this program into one without Docker.
 
 mod archive;
+mod blob;
 mod contents;
 mod docker;
 mod elf;
+mod headers;
 mod name;
 mod pack;
 mod pull;

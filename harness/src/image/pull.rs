@@ -1,6 +1,6 @@
 //! Pulls a published image on the host, so that the cluster needs no route out.
 
-use super::{Archive, ImageName, append, sha256, store::Store};
+use super::{Archive, ImageName, append, headers::LARGEST_MANIFEST, sha256, store::Store};
 use crate::{
     Error, Result,
     api::{items, text_at},
@@ -97,11 +97,21 @@ impl Registry {
             self.token = Some(self.token_for(challenge.unwrap_or_default()).await?);
             response = ask(self).await.doing("reach the registry")?;
         }
-        let bytes = response.error_for_status().doing("get its manifest")?.bytes().await.doing("get its manifest")?;
+        let (mut response, mut bytes) = (response.error_for_status().doing("get its manifest")?, Vec::new());
+        while let Some(chunk) = response.chunk().await.doing("get its manifest")? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() as u64 > LARGEST_MANIFEST {
+                return Err(Error::setup(format!(
+                    "its manifest goes past the limit of {} MiB",
+                    LARGEST_MANIFEST >> 20
+                )));
+            }
+        }
         if reference.strip_prefix("sha256:").is_some_and(|expected| expected != sha256(&bytes)) {
             return Err(Error::setup(format!("the registry's manifest does not have the digest {reference}")));
         }
-        Ok((bytes.to_vec(), serde_json::from_slice(&bytes).doing("read its manifest")?))
+        let manifest = serde_json::from_slice(&bytes).doing("read its manifest")?;
+        Ok((bytes, manifest))
     }
 
     async fn token_for(&self, challenge: &str) -> Result<String> {

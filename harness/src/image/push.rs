@@ -1,6 +1,6 @@
 //! Pushes the images of an archive to a registry, with no Docker.
 
-use super::{Archive, ImageName, contents, sha256};
+use super::{Archive, ImageName, blob::Blob, contents};
 use crate::{Error, Result, api::text_at, download, error::Doing, progress, text};
 use reqwest::{Method, Response, StatusCode, header};
 use serde_json::{Value, json};
@@ -9,6 +9,13 @@ use url::Url;
 
 const LOGIN: &str = "KWITNESS_REGISTRY_LOGIN";
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+
+/// What a request carries.
+#[derive(Clone, Copy)]
+enum Body<'a> {
+    Text(&'a str),
+    Blob(&'a Blob),
+}
 
 /// A registry, or a folder in one.
 pub(crate) struct Destination {
@@ -52,24 +59,27 @@ impl Destination {
     }
 
     /// Sends a request, and once more with a new token if the registry asks for one.
-    async fn send(&mut self, method: Method, url: Url, kind: &str, body: Vec<u8>) -> Result<Response> {
-        let request = self.client.request(method, url.clone()).header(header::ACCEPT, MANIFEST);
-        let request = request.header(header::CONTENT_TYPE, kind).header(header::CONTENT_LENGTH, body.len()).body(body);
-        let attempt = |this: &Self| {
-            let request = request.try_clone().expect("the body is in memory");
-            match (&this.token, &this.login) {
+    async fn send(&mut self, method: Method, url: Url, kind: &str, body: Body<'_>) -> Result<Response> {
+        let attempt = |this: &Self| -> Result<_> {
+            let (length, body) = match body {
+                Body::Text(text) => (text.len() as u64, text.to_owned().into()),
+                Body::Blob(blob) => (blob.length, blob.body().doing("read the archive")?),
+            };
+            let request = this.client.request(method.clone(), url.clone()).header(header::ACCEPT, MANIFEST);
+            let request = request.header(header::CONTENT_TYPE, kind).header(header::CONTENT_LENGTH, length).body(body);
+            Ok(match (&this.token, &this.login) {
                 _ if url.origin() != this.base.origin() => request.send(),
                 (Some(token), _) => request.bearer_auth(token).send(),
                 (None, Some((user, password))) => request.basic_auth(user, Some(password)).send(),
                 (None, None) => request.send(),
-            }
+            })
         };
-        let response = attempt(self).await.doing("reach the registry")?;
+        let response = attempt(self)?.await.doing("reach the registry")?;
         let challenge = response.headers().get(header::WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
         match challenge.filter(|challenge| challenge.starts_with("Bearer")) {
             Some(challenge) if response.status() == StatusCode::UNAUTHORIZED => {
                 self.token = Some(self.token_for(challenge).await?);
-                attempt(self).await.doing("reach the registry")
+                attempt(self)?.await.doing("reach the registry")
             }
             _ => Ok(response),
         }
@@ -87,22 +97,22 @@ impl Destination {
     }
 
     async fn has(&mut self, path: &str) -> Result<bool> {
-        Ok(self.send(Method::HEAD, self.url(path)?, MANIFEST, Vec::new()).await?.status().is_success())
+        Ok(self.send(Method::HEAD, self.url(path)?, MANIFEST, Body::Text("")).await?.status().is_success())
     }
 
     /// Uploads a blob unless it is there, and gives its descriptor.
-    async fn upload(&mut self, repository: &str, kind: &str, bytes: Vec<u8>) -> Result<Value> {
+    async fn upload(&mut self, repository: &str, kind: &str, blob: &Blob) -> Result<Value> {
         const BYTES: &str = "application/octet-stream";
-        let (digest, size) = (format!("sha256:{}", sha256(&bytes)), bytes.len());
+        let digest = blob.digest().doing("read the archive")?;
         if !self.has(&format!("{repository}/blobs/{digest}")).await? {
             let uploads = self.url(&format!("{repository}/blobs/uploads/"))?;
-            let begun = accepted(self.send(Method::POST, uploads, BYTES, Vec::new()).await?).await?;
+            let begun = accepted(self.send(Method::POST, uploads, BYTES, Body::Text("")).await?).await?;
             let place = begun.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
             let mut place = self.url(place.ok_or_else(|| Error::setup("the registry named no place to upload to"))?)?;
             place.query_pairs_mut().append_pair("digest", &digest);
-            accepted(self.send(Method::PUT, place, BYTES, bytes).await?).await?;
+            accepted(self.send(Method::PUT, place, BYTES, Body::Blob(blob)).await?).await?;
         }
-        Ok(json!({"mediaType": kind, "digest": digest, "size": size}))
+        Ok(json!({"mediaType": kind, "digest": digest, "size": blob.length}))
     }
 }
 
@@ -137,19 +147,65 @@ pub(crate) async fn push(archive: &Archive, mut to: Destination) -> Result<Vec<S
                 return Ok(());
             }
             let _stage = progress::stage(format!("pushing {}", image.name));
-            let mut blobs = contents::blobs(&archive.path, &image.id).map_err(Error::input)?;
-            let config = blobs.next().unwrap_or(Ok(Vec::new())).doing("read the archive")?;
+            let blobs = contents::blobs(&archive.path, &image.id).map_err(Error::input)?;
+            let (config, layer_blobs) = blobs.split_first().expect("an image has a configuration");
             let config = to.upload(repository, "application/vnd.oci.image.config.v1+json", config).await?;
             let mut layers = Vec::new();
-            for layer in blobs {
-                let layer = layer.doing("read the archive")?;
-                layers.push(to.upload(repository, layer_kind(&layer), layer).await?);
+            for layer in layer_blobs {
+                let kind = layer_kind(&layer.magic().doing("read the archive")?);
+                layers.push(to.upload(repository, kind, layer).await?);
             }
             let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers});
-            accepted(to.send(Method::PUT, to.url(&path)?, MANIFEST, manifest.to_string().into()).await?).await.map(drop)
+            let sent = to.send(Method::PUT, to.url(&path)?, MANIFEST, Body::Text(&manifest.to_string())).await?;
+            accepted(sent).await.map(drop)
         };
         work.await.map_err(|error| error.during(format!("pushing {}", image.name)))?;
         pushed.push(format!("{repository}:{tag}"));
     }
     Ok(pushed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{
+        super::{append, sha256, store::Store},
+        *,
+    };
+    use axum::{body::Bytes, http::Uri, response::IntoResponse};
+    use std::sync::{Arc, Mutex};
+
+    #[tokio::test]
+    async fn each_blob_arrives_whole_under_its_digest() {
+        let layer: Vec<u8> = [0x1f, 0x8b].into_iter().chain((0..=250).cycle().take(200_000)).collect();
+        let manifest = json!([{"Config": "c", "RepoTags": ["a:1"], "Layers": ["l"]}]).to_string();
+        let folder = tempfile::tempdir().unwrap();
+        let mut tar = tar::Builder::new(std::fs::File::create(folder.path().join("a.tar")).unwrap());
+        for (name, bytes) in [("c", &b"{}"[..]), ("l", &layer), ("manifest.json", manifest.as_bytes())] {
+            append(&mut tar, name, 0o644, bytes).unwrap();
+        }
+        tar.finish().unwrap();
+        let archive = Archive::read(&Store(folder.path().join("store")), &folder.path().join("a.tar")).unwrap();
+
+        let received = Arc::new(Mutex::new(Vec::new()));
+        let kept = received.clone();
+        let answer = async move |method: Method, uri: Uri, body: Bytes| match method {
+            Method::POST => (StatusCode::ACCEPTED, [("location", "/upload")]).into_response(),
+            Method::PUT => {
+                kept.lock().unwrap().push((uri.to_string(), body));
+                StatusCode::CREATED.into_response()
+            }
+            _ => StatusCode::NOT_FOUND.into_response(),
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let registry = Destination::local(&listener.local_addr().unwrap().to_string()).unwrap();
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+        push(&archive, registry).await.unwrap();
+
+        let received = received.lock().unwrap();
+        let upload = |bytes: &[u8]| (format!("/upload?digest=sha256%3A{}", sha256(bytes)), Bytes::from(bytes.to_vec()));
+        assert!(received[..2] == [upload(b"{}"), upload(&layer)]);
+        let pushed: Value = serde_json::from_slice(&received[2].1).unwrap();
+        assert_eq!(pushed["layers"][0]["size"], layer.len());
+        assert_eq!(pushed["layers"][0]["mediaType"], "application/vnd.oci.image.layer.v1.tar+gzip");
+    }
 }
