@@ -1,12 +1,13 @@
 //! Drives the real `helm`.
 
-use super::{Chart, images, readiness};
+use super::{Chart, images, readiness, set};
 use crate::{
     Context, Error, Result,
     api::{items, text_at},
     cluster,
     error::Doing,
-    process, progress,
+    process::{self, PrivateFolder},
+    progress,
 };
 use serde_json::{Value, json};
 use std::{
@@ -33,7 +34,11 @@ pub(super) async fn helm(arguments: &[&str]) -> Result<Command> {
 }
 
 async fn run(command: &mut Command, limit: Duration) -> Result<String> {
-    Ok(String::from_utf8_lossy(&process::output(command, limit).await?).into())
+    run_with_input(command, "", limit).await
+}
+
+async fn run_with_input(command: &mut Command, input: &str, limit: Duration) -> Result<String> {
+    Ok(String::from_utf8_lossy(&process::output_with_input(command, input.as_bytes(), limit).await?).into())
 }
 
 const FETCH_WITHIN: Duration = Duration::from_secs(300);
@@ -88,10 +93,10 @@ fn is_made_by(action: &str, object: &Value) -> bool {
 pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release> {
     let _stage = progress::stage(format!("installing {} with helm", chart.release));
     let namespace = chart.namespace.as_deref().unwrap_or(context.namespace());
-    let scratch = tempfile::tempdir().doing("make a folder for helm")?;
-    let (source, values) = (local(chart, scratch.path()).await?, scratch.path().join("values.json"));
-    fs::write(&values, if chart.values.is_null() { "{}".into() } else { chart.values.to_string() })
-        .doing("write values")?;
+    let scratch = PrivateFolder::new()?;
+    let set = set::arguments(&chart.set, &scratch)?;
+    let source = local(chart, scratch.path()).await?;
+    let values = if chart.values.is_null() { "{}".into() } else { chart.values.to_string() };
     let limit = context.scaled(super::READY_WITHIN);
     let command = async |arguments: &[&str]| -> Result<Command> {
         let mut command = helm(arguments).await?;
@@ -101,11 +106,12 @@ pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release>
             .args(["--namespace", namespace])
             .arg("--kubeconfig")
             .arg(context.cluster.kubeconfig());
-        for file in std::iter::once(&values).chain(&chart.values_files) {
+        command.arg("--values=-");
+        for file in &chart.values_files {
             // Helm reads this flag as comma-separated values.
             command.arg(format!("--values=\"{}\"", file.display().to_string().replace('"', "\"\"")));
         }
-        command.args(chart.set.iter().map(|pair| format!("--set={pair}")));
+        command.args(&set);
         Ok(command)
     };
 
@@ -114,7 +120,7 @@ pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release>
         command(&["template", "--include-crds", "--skip-tests", "--kube-version", context.cluster.kubernetes()])
             .await?;
     let action = if is_upgrade { "upgrade" } else { "install" };
-    let mut rendered = crate::manifests(&chart.release, &run(&mut template, limit).await?)?;
+    let mut rendered = crate::manifests(&chart.release, &run_with_input(&mut template, &values, limit).await?)?;
     rendered.retain(|object| is_made_by(action, object));
     images::fetch(context, &rendered).await?;
     context.installed.add(&rendered, namespace);
@@ -130,7 +136,7 @@ pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release>
     let mut install = command(&[action, "--output=json", &timeout]).await?;
     // Helm would wait out its whole deadline for a hook that can never start.
     let printed = tokio::select! {
-        printed = run(&mut install, limit + Duration::from_secs(30)) => printed?,
+        printed = run_with_input(&mut install, &values, limit + Duration::from_secs(30)) => printed?,
         error = readiness::doomed(context, namespace) => return Err(error),
     };
     let made: Value = serde_json::from_str(&printed).doing("read what helm printed")?;

@@ -8,6 +8,7 @@ mod plan;
 mod product;
 mod readiness;
 mod s3;
+mod set;
 mod upstream;
 
 pub use crate::image::ImageName;

@@ -9,6 +9,7 @@ mod explore;
 mod files;
 mod gate;
 mod gatekeeper;
+mod helm;
 mod histories;
 mod kubernetes;
 mod kubescape;
