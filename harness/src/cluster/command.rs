@@ -6,7 +6,7 @@ use super::{
     folders, pool,
     record::Life,
 };
-use crate::{Error, Result, error::Doing, progress, text};
+use crate::{Error, Result, cli::say, error::Doing, progress, text};
 use serde_json::json;
 use std::path::Path;
 
@@ -42,11 +42,11 @@ pub(crate) enum Command {
 pub(crate) async fn command(command: Command, program: &Path) -> Result<()> {
     let records = Record::all(&folders::state()?);
     match command {
-        Command::Up(options) => println!("{}", pool::raise(&options, program).await?.name),
+        Command::Up(options) => say(pool::raise(&options, program).await?.name),
         Command::List { json } => list(&records, json),
-        Command::Kubeconfig { name: Some(name) } => println!("{}", named(&records, &name)?.kubeconfig().display()),
+        Command::Kubeconfig { name: Some(name) } => say(named(&records, &name)?.kubeconfig().display()),
         Command::Kubeconfig { name: None } => match &records[..] {
-            [only] => println!("{}", only.kubeconfig().display()),
+            [only] => say(only.kubeconfig().display()),
             [] => return Err(Error::input("there is no cluster").hint("start one with: kwitness cluster up")),
             _ => return Err(Error::input("there are several clusters").hint("name one from: kwitness cluster list")),
         },
@@ -88,11 +88,11 @@ fn list(records: &[Record], as_json: bool) {
                 "state": state(record), "created": record.created, "kubeconfig": record.kubeconfig(),
             })
         };
-        return println!("{:#}", records.iter().map(row).collect::<serde_json::Value>());
+        return say(format!("{:#}", records.iter().map(row).collect::<serde_json::Value>()));
     }
     for record in records {
         let (backend, created) = (record.spec.backend.to_string(), record.created.strftime("%F %RZ"));
-        println!("{}  {backend:8}  {:8}  {created}  {}", record.name, record.spec.kubernetes, state(record));
+        say(format!("{}  {backend:8}  {:8}  {created}  {}", record.name, record.spec.kubernetes, state(record)));
     }
 }
 
@@ -109,7 +109,7 @@ pub(crate) async fn doctor(options: &Options, program: &Path) -> bool {
     for Finding { subject, state } in &findings {
         let (mark, detail) =
             state.as_ref().map_or_else(|error| ("LACKS", error.to_string()), |found| ("ok", found.clone()));
-        println!("{mark:5} {subject:16} {}", text::inert(&detail).replace('\n', &format!("\n{:23}", "")));
+        say(format!("{mark:5} {subject:16} {}", text::inert(&detail).replace('\n', &format!("\n{:23}", ""))));
     }
     findings.iter().all(|finding| finding.state.is_ok())
 }

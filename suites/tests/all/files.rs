@@ -30,6 +30,17 @@ fn a_bad_file_exits_2_before_any_cluster_starts() {
 }
 
 #[test]
+fn listing_clusters_into_a_closed_pipe_does_not_panic() {
+    let (state, (reader, writer)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+    drop(reader);
+    let mut list = Command::new(PROGRAM);
+    list.args(["cluster", "list", "--json"]).env("KWITNESS_STATE", state.path()).stdout(writer);
+    let ended = list.output().unwrap();
+    let printed = String::from_utf8_lossy(&ended.stderr);
+    assert!(ended.status.code().is_some_and(|code| code <= 3) && !printed.contains("panicked"), "{printed}");
+}
+
+#[test]
 fn init_replaces_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("scenario.yaml");
