@@ -34,6 +34,7 @@ mod run;
 pub mod scenario;
 mod search;
 mod secret;
+mod size;
 mod stack;
 mod suite;
 pub mod testing;

@@ -2,43 +2,50 @@
 
 use super::{
     Document, Origin,
+    foreign::Usage,
     form::{self, Cel, File, Include, Kind},
-    gather, manifests,
-    yaml::escape,
+    gather,
+    loader::{Loader, Parameters},
+    yaml::{PathBudget, escape},
 };
 use crate::{
     Result, Scenario,
     fault::Fault,
     install::{Install, is_archive},
-    scenario::{Action, Check, Delete, Form, Patch, Selection, Step, Variables},
+    scenario::{Action, Check, Delete, Form, Patch, Selection, Step},
     text,
 };
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 /// The fragment that every scenario in its folder includes.
 const SHARED: &str = "kwitness.yaml";
 const MAX_DEPTH: usize = 16;
 const MAX_FILES: usize = 1000;
 
-type Parameters = BTreeMap<String, Value>;
-
 /// Reads a scenario file. `parameters` override its defaults.
 pub(crate) fn read(origin: &Origin, parameters: &Parameters) -> Result<Scenario> {
     let name = origin.path().file_stem().unwrap_or_default().to_string_lossy().into();
-    let mut whole =
-        Whole { scenario: Scenario { name, origin: Some(origin.clone()), ..Scenario::default() }, depth: 0, files: 0 };
+    let mut whole = Whole {
+        scenario: Scenario { name, origin: Some(origin.clone()), ..Scenario::default() },
+        loader: Loader::new(),
+        files: 0,
+    };
     let (shared, mut steps) = (origin.beside(SHARED), Vec::new());
     if shared.exists() && shared.path() != origin.path() {
-        steps = whole.merge(&shared, &Parameters::new(), Kind::Fragment)?;
+        steps = whole.merge(&shared, Parameters::new(), Kind::Fragment)?;
     }
-    steps.extend(whole.merge(origin, parameters, Kind::Scenario)?);
+    steps.extend(whole.merge(origin, parameters.clone(), Kind::Scenario)?);
+    let remembered = steps.iter().filter_map(|step| match &step.action {
+        Action::Remember(names) => Some(names.keys().cloned()),
+        _ => None,
+    });
+    whole.loader.finish(remembered.flatten())?;
     Ok(Scenario { steps, ..whole.scenario })
 }
 
 struct Whole {
     scenario: Scenario,
-    depth: usize,
+    loader: Loader,
     files: usize,
 }
 
@@ -47,22 +54,12 @@ struct Part<'a> {
     whole: &'a mut Whole,
     origin: &'a Origin,
     document: Document,
-    /// They hold in the manifests that it names too.
-    parameters: Variables,
 }
 
 impl Whole {
     /// Merges all of a file but its steps, which it gives.
-    fn merge(&mut self, origin: &Origin, given: &Parameters, kind: Kind) -> Result<Vec<Step>> {
-        let mut document = Document::only(&origin.to_string(), &origin.text()?)?;
-        let mut parameters = document.typed::<Option<Parameters>>("/parameters")?.unwrap_or_default();
-        if let Some(name) = given.keys().find(|name| !parameters.contains_key(*name)) {
-            let hint = text::suggestion(name, parameters.keys().map(String::as_str));
-            return Err(document.error("/parameters", format!("there is no parameter `{name}`")).hint(hint));
-        }
-        parameters.extend(given.clone());
-        let parameters = Variables(parameters);
-        parameters.fill_keeping_escapes(&mut document.value);
+    fn merge(&mut self, origin: &Origin, given: Parameters, kind: Kind) -> Result<Vec<Step>> {
+        let mut document = self.loader.enter(origin, given)?;
         // A key with nothing after it, as when all its entries are commented out.
         document.value.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
         let file: File = document.typed("")?;
@@ -74,9 +71,9 @@ impl Whole {
             };
             return Err(document.error("/kind", cause));
         }
-        (self.depth, self.files) = (self.depth + 1, self.files + 1);
-        let steps = Part { whole: self, origin, document, parameters }.merge(file);
-        self.depth -= 1;
+        self.files += 1;
+        let steps = Part { whole: self, origin, document }.merge(file);
+        self.loader.leave();
         steps
     }
 }
@@ -87,7 +84,7 @@ impl Part<'_> {
         for (index, include) in file.include.into_iter().enumerate() {
             steps.extend(self.include(include, &format!("/include/{index}"))?);
         }
-        self.note_places();
+        self.note_places()?;
         for (index, item) in file.install.into_iter().enumerate() {
             let item = self.install(item, &format!("/install/{index}"))?;
             self.whole.scenario.install.push(item);
@@ -121,29 +118,30 @@ impl Part<'_> {
     }
 
     /// Notes where each text and each name stands, for errors that are found once the whole is known.
-    fn note_places(&mut self) {
-        fn walk(value: &Value, pointer: String, note: &mut impl FnMut(&str, String)) {
+    fn note_places(&mut self) -> Result<()> {
+        fn walk(value: &Value, pointer: String, note: &mut impl FnMut(&str, String) -> Result<()>) -> Result<()> {
             match value {
-                Value::Array(items) => {
-                    items.iter().enumerate().for_each(|(index, item)| walk(item, format!("{pointer}/{index}"), note))
-                }
-                Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+                Value::Array(items) if !items.is_empty() => items
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(index, item)| walk(item, format!("{pointer}/{index}"), note)),
+                Value::Object(fields) if !fields.is_empty() => fields.iter().try_for_each(|(key, field)| {
                     if ["/observe", "/probes", "/define", "/remember"].iter().any(|table| pointer.ends_with(table)) {
-                        note(&format!("{key}:"), format!("{pointer}/{}#", escape(key)));
+                        note(&format!("{key}:"), format!("{pointer}/{}#", escape(key)))?;
                     }
-                    walk(field, format!("{pointer}/{}", escape(key)), note);
+                    walk(field, format!("{pointer}/{}", escape(key)), note)
                 }),
                 Value::String(text) => note(text, pointer),
                 other => note(&other.to_string(), pointer),
             }
         }
-        let places = &mut self.whole.scenario.places;
+        let (places, mut budget) = (&mut self.whole.scenario.places, PathBudget::default());
         walk(&self.document.value, String::new(), &mut |text, pointer| {
-            places
-                .entry(text.into())
-                .or_default()
-                .push((pointer.rsplit('/').next().unwrap_or_default().into(), self.document.place(&pointer)));
-        });
+            budget.spend(&pointer, || self.document.place(&pointer))?;
+            let key = text::clipped(pointer.rsplit('/').next().unwrap_or_default(), 80);
+            places.entry(text.into()).or_default().push((key, self.document.place(&pointer)));
+            Ok(())
+        })
     }
 
     /// What `path` means in this file. It must exist.
@@ -171,18 +169,18 @@ impl Part<'_> {
             Include::Path(path) => (path, Parameters::new()),
             Include::With { file, with } => (file, with),
         };
-        if self.whole.depth >= MAX_DEPTH || self.whole.files >= MAX_FILES {
+        if self.whole.loader.depth() >= MAX_DEPTH || self.whole.files >= MAX_FILES {
             let error = self
                 .document
                 .error(pointer, format!("includes go past the limit of {MAX_DEPTH} levels or {MAX_FILES} files"));
             return Err(error.hint("see whether a file includes itself"));
         }
         let origin = self.beside(&path, pointer)?;
-        self.whole.merge(&origin, &parameters, Kind::Fragment)
+        self.whole.merge(&origin, parameters, Kind::Fragment)
     }
 
     /// A file, a folder, an object, or a list of those.
-    fn objects(&self, value: &Value, pointer: &str) -> Result<Vec<Value>> {
+    fn objects(&mut self, value: &Value, pointer: &str, usage: Usage) -> Result<Vec<Value>> {
         let mut objects = Vec::new();
         match value {
             Value::String(path) => {
@@ -193,13 +191,12 @@ impl Part<'_> {
                     vec![found]
                 };
                 for file in files {
-                    objects.extend(manifests(&file.to_string(), &file.text()?)?);
+                    objects.extend(self.whole.loader.manifests(&file, usage)?);
                 }
-                objects.iter_mut().for_each(|object| self.parameters.fill_keeping_escapes(object));
             }
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    objects.extend(self.objects(item, &format!("{pointer}/{index}"))?);
+                    objects.extend(self.objects(item, &format!("{pointer}/{index}"), usage)?);
                 }
             }
             object => gather(&self.document, pointer, object, &mut objects)?,
@@ -207,8 +204,8 @@ impl Part<'_> {
         if objects.is_empty() { Err(self.document.error(pointer, "there is no object here")) } else { Ok(objects) }
     }
 
-    fn whole_objects(&self, value: &Value, pointer: &str) -> Result<Vec<Value>> {
-        let objects = self.objects(value, pointer)?;
+    fn whole_objects(&mut self, value: &Value, pointer: &str) -> Result<Vec<Value>> {
+        let objects = self.objects(value, pointer, Usage::Sent)?;
         let is_named = |object: &&Value| ["name", "generateName"].iter().any(|key| object["metadata"][key].is_string());
         match objects.iter().find(|object| !is_named(object)) {
             Some(object) => Err(self.document.error(
@@ -225,7 +222,7 @@ impl Part<'_> {
         if is_path || self.origin.beside(chart).exists() { self.on_disk(chart, pointer) } else { Ok(chart.into()) }
     }
 
-    fn install(&self, item: form::Install, pointer: &str) -> Result<Install> {
+    fn install(&mut self, item: form::Install, pointer: &str) -> Result<Install> {
         Ok(match item {
             form::Install::Manifests(value) => {
                 Install::Manifests(self.whole_objects(&value, &format!("{pointer}/manifests"))?)
@@ -291,7 +288,7 @@ impl Part<'_> {
         Ok(steps)
     }
 
-    fn step(&self, step: form::Step, pointer: &str) -> Result<Step> {
+    fn step(&mut self, step: form::Step, pointer: &str) -> Result<Step> {
         let at = |key: &str| format!("{pointer}/{key}");
         let actions = [
             step.apply.map(|value| self.whole_objects(&value, &at("apply")).map(Action::Apply)),
@@ -350,13 +347,13 @@ impl Part<'_> {
         Ok(Action::Delete(Delete { target, grace_period_seconds, propagation_policy }))
     }
 
-    fn expect(&self, value: Value, pointer: &str) -> Result<Action> {
+    fn expect(&mut self, value: Value, pointer: &str) -> Result<Action> {
         match (Cel::try_from(value.clone()), value.get("file")) {
             (Ok(Cel(text)), _) => Ok(Action::Expect(text)),
             (_, Some(file)) if value.get("kind").is_none() => {
-                self.objects(file, &format!("{pointer}/file")).map(Action::ExpectObjects)
+                self.objects(file, &format!("{pointer}/file"), Usage::Expected).map(Action::ExpectObjects)
             }
-            _ => self.objects(&value, pointer).map(Action::ExpectObjects),
+            _ => self.objects(&value, pointer, Usage::Expected).map(Action::ExpectObjects),
         }
     }
 

@@ -2,7 +2,11 @@
 
 mod compose;
 mod dialect;
+mod foreign;
 mod form;
+mod jmespath;
+mod loader;
+mod mentions;
 mod origin;
 mod write;
 mod yaml;

@@ -1,7 +1,9 @@
 //! The reader, from text on disk to a compiled scenario.
 
 mod bad_input;
+mod foreign;
 mod kubectl;
+mod parameters;
 mod properties;
 
 use super::{Origin, read};

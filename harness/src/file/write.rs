@@ -29,10 +29,11 @@ pub(crate) fn write(scenario: &Scenario) -> Result<String> {
         ("finally", steps(&scenario.finally)),
         ("checks", json!(scenario.checks)),
     ];
-    let written = parts
-        .into_iter()
-        .filter(|(_, value)| !is_default(value))
-        .map(|(key, value)| serde_saphyr::to_string(&json!({key: value})));
+    let written = parts.into_iter().filter(|(_, value)| !is_default(value)).map(|(key, value)| {
+        let mut part = json!({key: value});
+        super::foreign::escape_scenario(&mut part);
+        serde_saphyr::to_string(&part)
+    });
     written.collect::<Result<String, _>>().doing("write the scenario")
 }
 

@@ -15,6 +15,21 @@ const LIMITS: &str = "a file may nest 64 levels deep and hold 1,000,000 values, 
 /// Lines and columns by JSON pointer. A key's own place is under its pointer followed by `#`.
 type Places = HashMap<String, (usize, usize)>;
 
+/// Limits the length of all pointers together, since a long key is repeated in the pointer of every value below it.
+#[derive(Default)]
+pub(super) struct PathBudget(usize);
+
+impl PathBudget {
+    pub(super) fn spend(&mut self, pointer: &str, place: impl Fn() -> String) -> Result<()> {
+        self.0 += pointer.len();
+        if self.0 <= 256 << 20 {
+            return Ok(());
+        }
+        Err(Error::input(format!("{}: the keys above this value are too long", place()))
+            .hint("the paths of all values in a file may add up to 256 MiB"))
+    }
+}
+
 /// One document of a file.
 pub(crate) struct Document {
     name: String,
@@ -49,7 +64,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Vec<Document>> {
     let documents = values
         .into_iter()
         .filter(|value| !value.is_null())
-        .zip(places(text).into_iter().chain(std::iter::repeat_with(Places::new)));
+        .zip(places(name, text)?.into_iter().chain(std::iter::repeat_with(Places::new)));
     Ok(documents.map(|(value, places)| Document { name: name.into(), value, places }).collect())
 }
 
@@ -96,12 +111,13 @@ fn refusal(name: &str, text: &str, error: &serde_saphyr::Error) -> Error {
 }
 
 /// The places in each document that is not empty. What an alias brings in has the alias's place.
-fn places(text: &str) -> Vec<Places> {
+fn places(name: &str, text: &str) -> Result<Vec<Places>> {
     enum Open {
         List(usize),
         Map(Option<String>),
     }
     let (mut documents, mut open) = (Vec::<Places>::new(), Vec::<(String, Open)>::new());
+    let mut budget = PathBudget::default();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         let (scalar, opens) = match &event {
             Event::Scalar(text, ..) => (text.to_string(), None),
@@ -130,12 +146,14 @@ fn places(text: &str) -> Vec<Places> {
                 None => format!("{parent}/{}#", key.insert(escape(&scalar))),
             },
         };
+        let (line, column) = (span.start.line(), span.start.col() + 1);
+        budget.spend(&pointer, || format!("{name}:{line}:{column}"))?;
         if let Some(document) = documents.last_mut() {
-            document.insert(pointer.clone(), (span.start.line(), span.start.col() + 1));
+            document.insert(pointer.clone(), (line, column));
         }
         open.extend(opens.map(|kind| (pointer, kind)));
     }
-    documents
+    Ok(documents)
 }
 
 impl Document {

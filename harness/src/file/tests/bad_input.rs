@@ -5,7 +5,7 @@ use rstest::rstest;
 use std::time::{Duration, Instant};
 
 #[track_caller]
-fn assert_says(error: &str, place: &str, words: &str) {
+pub(super) fn assert_says(error: &str, place: &str, words: &str) {
     assert!(error.starts_with(&format!("{place}: ")) && error.contains(words), "not {place} and {words}:\n{error}");
 }
 
