@@ -5,7 +5,7 @@ use super::{
     foreign::{self, Usage},
     gather,
     mentions::{Scope, Unfilled},
-    yaml::{self, escape},
+    yaml::{self, PathBudget, escape},
 };
 use crate::{Error, Result, scenario::Variables, size::Size, text};
 use serde_json::Value;
@@ -22,6 +22,8 @@ pub(super) struct Loader {
     unfilled: Unfilled,
     room_to_read: Size,
     room_to_fill: Size,
+    /// For the scenario file and its fragments, which are in memory together.
+    paths: PathBudget,
 }
 
 impl Loader {
@@ -30,6 +32,7 @@ impl Loader {
             scopes: Vec::new(),
             unfilled: Unfilled::default(),
             room_to_read: MAX_READ,
+            paths: PathBudget::default(),
             room_to_fill: Variables::MAX_GROWTH,
         }
     }
@@ -42,6 +45,7 @@ impl Loader {
     /// Reads a scenario file or a fragment. Its parameters, which `given` overrides, hold until [`Self::leave`].
     pub(super) fn enter(&mut self, origin: &Origin, given: Parameters) -> Result<Document> {
         let mut document = Document::only(&origin.to_string(), &self.text(origin)?)?;
+        document.spend_paths(&mut self.paths)?;
         let mut parameters = document.typed::<Option<Parameters>>("/parameters")?.unwrap_or_default();
         if let Some(name) = given.keys().find(|name| !parameters.contains_key(*name)) {
             let hint = text::suggestion(name, parameters.keys().map(String::as_str));

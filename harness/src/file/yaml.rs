@@ -25,8 +25,8 @@ impl PathBudget {
         if self.0 <= 256 << 20 {
             return Ok(());
         }
-        Err(Error::input(format!("{}: the keys above this value are too long", place()))
-            .hint("the paths of all values in a file may add up to 256 MiB"))
+        Err(Error::input(format!("{}: long keys stand above too many values", place()))
+            .hint("the paths of all values in a file and its fragments may add up to 256 MiB"))
     }
 }
 
@@ -178,6 +178,11 @@ impl Document {
                 (None, None) => return self.name.clone(),
             }
         }
+    }
+
+    /// Takes the pointers that this document keeps from `budget`.
+    pub(super) fn spend_paths(&self, budget: &mut PathBudget) -> Result<()> {
+        self.places.keys().try_for_each(|pointer| budget.spend(pointer, || self.place("")))
     }
 
     pub(crate) fn error(&self, pointer: &str, cause: impl std::fmt::Display) -> Error {
