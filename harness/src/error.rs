@@ -1,12 +1,13 @@
 //! The one error type: what went wrong, whose fault it is, and what to try next.
 
+use crate::secret::hide_text;
 use std::fmt;
 
 /// A result whose error is kwitness's own.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a run could not be made. An error is never a verdict on the product.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Why a run could not be made. An error is never a verdict on the product. It is shown with secrets hidden.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     bad_input: bool,
     message: String,
@@ -51,8 +52,19 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "\nhelp: {hint}"))
+        f.write_str(&hide_text(&self.message))?;
+        self.hint.iter().try_for_each(|hint| write!(f, "\nhelp: {}", hide_text(hint)))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (message, hint) = (hide_text(&self.message), self.hint.as_deref().map(hide_text));
+        f.debug_struct("Error")
+            .field("bad_input", &self.bad_input)
+            .field("message", &message)
+            .field("hint", &hint)
+            .finish()
     }
 }
 

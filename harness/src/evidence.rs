@@ -3,17 +3,26 @@
 use crate::{
     Context,
     api::{condition_is, container_statuses, items, pod_path, text_at, title},
-    cluster::Backend,
+    cluster::{Backend, Cluster},
     history::RanImage,
+    output,
     scenario::Selection,
-    secret::{redact, redact_text},
+    secret,
     text::{clipped, file_name},
 };
 use futures::future::join_all;
 use serde_json::{Value, json};
-use std::{collections::BTreeSet, fs};
+use std::{
+    collections::BTreeSet,
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
 
 pub(crate) const LOGS: &str = "logs";
+pub(crate) const CLUSTER_LOGS: &str = "cluster";
+/// The files of the objects and of the events.
+pub(crate) const LISTS: [&str; 2] = ["objects.json", "events.json"];
 
 const KINDS: [(&str, &str); 6] = [
     ("v1", "Pod"),
@@ -64,6 +73,7 @@ pub(crate) async fn images(context: &Context) -> Vec<RanImage> {
 /// Saves the present and the previous log of each of the pod's containers, with the time of every line.
 pub(crate) async fn save_logs(context: &Context, pod: &Value) {
     let folder = context.folder.join(LOGS);
+    secret::learn(pod);
     for status in container_statuses(pod) {
         let container = text_at(status, "/name");
         for (previous, ending) in [(false, "log"), (true, "previous.log")] {
@@ -77,7 +87,11 @@ pub(crate) async fn save_logs(context: &Context, pod: &Value) {
                 // A StatefulSet's new pod has the name of the old one.
                 let uid: String = text_at(pod, "/metadata/uid").chars().take(4).collect();
                 let name = file_name(&format!("{}.{uid}.{container}.{ending}", text_at(pod, "/metadata/name")));
-                let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), &*redact_text(&log)));
+                let _ = tokio::task::spawn_blocking({
+                    let path = folder.join(name);
+                    move || output::write_log(&path, &log)
+                })
+                .await;
             }
         }
     }
@@ -87,7 +101,10 @@ pub(crate) async fn save_logs(context: &Context, pod: &Value) {
 pub(crate) async fn collect(context: &Context, observed: Vec<Selection>) {
     let workloads = join_all(KINDS.map(|(api_version, kind)| all(context, api_version, kind)));
     let observed = join_all(observed.iter().map(|selection| context.api.list(selection)));
-    let (workloads, observed, mut events) = tokio::join!(workloads, observed, all(context, "v1", "Event"));
+    let (workloads, observed, mut events, secrets) =
+        tokio::join!(workloads, observed, all(context, "v1", "Event"), all(context, "v1", "Secret"));
+    // A container may have printed the value of a Secret that nothing observes.
+    secrets.iter().for_each(secret::learn);
     join_all(workloads[0].iter().map(|pod| save_logs(context, pod))).await;
     let mut objects: Vec<_> = observed.into_iter().flatten().chain(workloads).flatten().collect();
     let mut met = BTreeSet::new();
@@ -96,13 +113,40 @@ pub(crate) async fn collect(context: &Context, observed: Vec<Selection>) {
         text_at(event, "/metadata/creationTimestamp").parse().is_ok_and(|made: jiff::Timestamp| made >= context.began)
     });
     events.sort_by_key(|event| event["metadata"]["creationTimestamp"].to_string());
-    for (name, items) in [("objects.json", objects), ("events.json", events)] {
+    for (name, items) in LISTS.into_iter().zip([objects, events]) {
         // `json!` would copy the items.
         let mut list = json!({"apiVersion": "v1", "kind": "List"});
         list["items"] = items.into();
-        redact(&mut list);
-        let _ = fs::write(context.folder.join(name), format!("{list:#}\n"));
+        let _ = output::write_objects(&context.folder.join(name), list);
     }
+}
+
+/// Saves the logs of Kubernetes itself. They are fetched to a private place, so that the evidence never holds them raw.
+pub(crate) async fn save_cluster_logs(cluster: &Cluster, folder: &Path) {
+    let (Ok(private), folder) = (tempfile::tempdir(), folder.join(CLUSTER_LOGS)) else { return };
+    let raw = private.path().join(CLUSTER_LOGS);
+    if fs::set_permissions(private.path(), PermissionsExt::from_mode(0o700)).is_err() {
+        return;
+    }
+    cluster.collect_logs(&raw).await;
+    let copy = move || {
+        for path in files(&raw) {
+            if let (Ok(log), Ok(name)) = (fs::read(&path), path.strip_prefix(&raw)) {
+                let _ = output::write_log(&folder.join(name), &String::from_utf8_lossy(&log));
+            }
+        }
+    };
+    let _ = tokio::task::spawn_blocking(copy).await;
+}
+
+/// The files in and below `folder`. Links are not followed.
+pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
+    let of_entry = |entry: fs::DirEntry| match entry.file_type() {
+        Ok(kind) if kind.is_dir() => files(&entry.path()),
+        Ok(kind) if kind.is_file() => vec![entry.path()],
+        _ => Vec::new(),
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().flat_map(of_entry).collect()
 }
 
 /// For each of the run's pods that is not ready, the latest warning about it, one to a line.

@@ -1,6 +1,6 @@
 //! Progress on standard error: spinners and bars on a terminal, plain lines elsewhere.
 
-use crate::text::inert;
+use crate::{secret::hide_text, text::inert};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use std::{fmt::Display, sync::LazyLock, time::Duration};
 use tokio_util::task::AbortOnDropHandle;
@@ -17,6 +17,8 @@ pub(crate) async fn labelled<T>(label: String, work: impl Future<Output = T>) ->
 }
 
 fn line(text: impl Display) -> String {
+    let text = text.to_string();
+    let text = hide_text(&text);
     inert(&LABEL.try_with(|label| format!("[{label}] {text}")).unwrap_or_else(|_| text.to_string()))
 }
 
