@@ -18,6 +18,7 @@ mod leftovers;
 mod lifetime;
 mod program;
 mod reports;
+mod secrets;
 mod securecodebox;
 mod support;
 mod tutorial;
