@@ -284,7 +284,14 @@ impl<'a> Scanner<'a> {
             // Kubernetes logs the name of a Secret as `secret="namespace/name"`.
             let text = &self.text[value.clone()];
             let is_reference = holds == Holds::Ambiguous && text.contains('/') && is_name(text);
-            return if is_reference { None } else { self.add_value(value, holds) };
+            // kwitness's own headlines read `scenario: "check": reason`, and a scenario may be called `db-password`.
+            let is_headline = self.text[sign..start] == *": "
+                && self.text[value.end..].starts_with("\": ")
+                && (holds == Holds::Ambiguous
+                    || name.indentation().is_some()
+                    || name.before.ends_with("# ")
+                    || name.before.ends_with('/'));
+            return if is_reference || is_headline { None } else { self.add_value(value, holds) };
         }
         let is_assignment = self.text[sign..].starts_with('=') && start == sign + 1;
         let value = match holds {

@@ -164,6 +164,7 @@ fn json_that_stays(#[case] value: Value) {
 #[case(r#"patch: Invalid value: "{\"data\":{\"a\":\"abc\"},\"kind\":\"Secret\"}": illegal base64"#)]
 #[case(r#"spec.password: Invalid value: "abc": too short"#)]
 #[case(r#"cut short: {\"user\":\"me\",\"password\":\"abc\",\"ro"#)]
+#[case(r#"bad password: "abc": too short"#)]
 #[case("12:00:01 login failed (password: abc)")]
 #[case("expect config.password == 'abc'")]
 fn positions_in_text(#[case] line: &str) {
@@ -188,6 +189,7 @@ fn the_whole_of_a_value_goes(#[case] line: &str, #[case] expected: &str) {
 
 #[rstest]
 #[case(r#"failed to get secret: not found; secrets "db-password": forbidden; invalid token: expired"#)]
+#[case("## pw: \"it holds\": not so\n## db-password: \"it holds\": not so\n  pass: \"it holds\": for 3 s")]
 #[case("could not patch Secret db-password: the server is down")]
 #[case(r#"Syncing secret="kube-system/ca-1" key="a/b" pass=3 bypass=yes"#)]
 #[case("3 pass: all is well\nexpected a pass:\nFAIL")]

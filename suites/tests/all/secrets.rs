@@ -72,7 +72,7 @@ mod on_cluster {
         let others = "in/secret-copy.yaml in/secret-in-diff.yaml in/secret-literal.yaml in/secret-rotated.yaml";
         for (line, code, says) in [
             ("run in/pw.yaml --set db.password=PWflag0 --out out/pw", 1, "--set db.password=REDACTED-"),
-            ("report out/pw --issue", 0, "data.password: \"REDACTED-"),
+            ("report out/pw --issue", 0, "## pw: \"expect Secret s\": nothing matched"),
             (&format!("run {others} --out out/others"), 1, "2 pass, 2 fail"),
             ("check out --json", 1, "\"verdict\": \"pass\""),
             ("check out/others", 1, "2 pass, 2 fail"),
