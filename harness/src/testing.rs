@@ -62,6 +62,7 @@ impl Harness {
 
     async fn attempt(&self, scenario: Scenario) -> Result<Judgement> {
         crate::tls::prepare();
+        cli::from_env::<crate::secret::Options>()?.apply();
         let mut settings = Settings { program: self.checked_program()?, ..cli::from_env()? };
         if !self.defects.is_empty() {
             settings =

@@ -28,6 +28,14 @@ const COMPONENT: &str = "KWITNESS_COMPONENT";
     version,
     after_help = "Exit codes: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 130 interrupted."
 )]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    secrets: crate::secret::Options,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     /// Lists the built-in scenarios, upstream issues and defect switches
     List(list::Arguments),
@@ -104,7 +112,8 @@ pub fn main(suite: Suite) -> ExitCode {
         }
         _ => {}
     }
-    let command = Command::parse();
+    let Program { command, secrets } = Program::parse();
+    secrets.apply();
     let runtime = tokio::runtime::Runtime::new().expect("a runtime can be made");
     let code = runtime.block_on(async {
         let interrupt = signals::watch();
@@ -137,7 +146,12 @@ impl Command {
             Self::Explore(arguments) => explore::explore(suite, arguments, interrupt).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut <Self as clap::CommandFactory>::command(), "kwitness", &mut script);
+                clap_complete::generate(
+                    shell,
+                    &mut <Program as clap::CommandFactory>::command(),
+                    "kwitness",
+                    &mut script,
+                );
                 say(String::from_utf8_lossy(&script));
                 Ok(Exit::Pass)
             }
@@ -174,6 +188,6 @@ pub(crate) fn from_env<T: clap::Args + clap::FromArgMatches>() -> Result<T> {
 mod tests {
     #[test]
     fn the_flags_do_not_clash() {
-        <super::Command as clap::CommandFactory>::command().debug_assert();
+        <super::Program as clap::CommandFactory>::command().debug_assert();
     }
 }

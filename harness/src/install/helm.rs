@@ -115,6 +115,7 @@ pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release>
             .await?;
     let action = if is_upgrade { "upgrade" } else { "install" };
     let mut rendered = crate::manifests(&chart.release, &run(&mut template, limit).await?)?;
+    rendered.iter().for_each(crate::secret::learn);
     rendered.retain(|object| is_made_by(action, object));
     images::fetch(context, &rendered).await?;
     context.installed.add(&rendered, namespace);

@@ -5,8 +5,7 @@ use crate::{
     check::{Judge, Judgement},
     expr::Expression,
     history::{Event, Line, Time, Writer},
-    secret::{redact, redact_text},
-    wait,
+    secret, wait,
 };
 use std::{
     collections::BTreeMap,
@@ -81,25 +80,31 @@ impl Recorder {
         self.state().now()
     }
 
-    /// Credentials are taken out first, so that the judge sees what a later reader of the file will.
+    /// The judge sees the real values, and the file gets them hidden.
     pub(crate) fn record(&self, mut event: Event) {
         let mut changed = None;
         match &mut event {
             Event::Put { source, object: value }
             | Event::Delete { source, object: value }
             | Event::Sample { source, value, .. } => {
-                redact(value);
+                secret::trim(value);
                 changed = Some(source.clone());
             }
             Event::Read { source, .. } => changed = Some(source.clone()),
-            Event::Remember { value, .. } | Event::Note { data: value, .. } => redact(value),
-            Event::Problem { message, .. } => *message = redact_text(message).into(),
+            Event::Remember { value, .. } | Event::Note { data: value, .. } => secret::trim(value),
             _ => {}
+        }
+        let mut hidden = event.clone();
+        match &mut hidden {
+            Event::Put { object, .. } | Event::Delete { object, .. } => _ = secret::hide(object),
+            Event::Read { .. } => {}
+            other => _ = secret::hide_record(other),
         }
         let mut state = self.state();
         if state.failure.is_none() && !state.judge.has_ended() {
             let line = Line { t: state.now(), event };
-            state.failure = state.writer.append(&line).and_then(|()| state.judge.feed(&line)).err();
+            state.failure =
+                state.writer.append(&Line { t: line.t, event: hidden }).and_then(|()| state.judge.feed(&line)).err();
             if changed.is_some_and(|source| {
                 state.awaited.as_ref().is_some_and(|(awaited, _)| awaited.reads().contains(&source))
             }) {
@@ -179,6 +184,7 @@ impl Recorder {
         let state = self.state();
         let mut judgement = state.judge.judgement();
         judgement.problems.splice(0..0, state.failure.iter().map(Error::to_string));
+        secret::hide_record(&mut judgement);
         judgement
     }
 }

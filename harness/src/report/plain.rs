@@ -84,7 +84,7 @@ pub(crate) fn account(result: &Judgement, coloured: bool) -> String {
 
 impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(account(self, false).trim_end())
+        f.write_str(crate::secret::hide_text(&account(self, false)).trim_end())
     }
 }
 

@@ -20,7 +20,7 @@ use crate::{
     observe::{self, Recorder},
     progress,
     scenario::{Action, Compiled, Variables},
-    text,
+    secret, text,
 };
 use schemas::Fields;
 use std::{path::Path, sync::Arc, time::Duration};
@@ -34,13 +34,18 @@ const READ_WITHIN: Duration = Duration::from_secs(30);
 pub(crate) async fn run(prepared: &Prepared, folder: &Path, interrupt: &CancellationToken) -> Judgement {
     // The logs of an earlier run in the same place would pass for this one's.
     if folder.join(history::FILE).exists() {
-        let _ = [evidence::LOGS, "cluster"].map(|old| std::fs::remove_dir_all(folder.join(old)));
+        let _ = [evidence::LOGS, evidence::CLUSTER_LOGS].map(|old| std::fs::remove_dir_all(folder.join(old)));
     }
     let judgement = match Recorder::create(folder) {
         Ok(recorder) => {
+            let sweep = secret::Sweep::begin();
             recorder.record(Event::Header(prepared.header()));
             let mut run = Run { prepared, folder, recorder, lease: None, steps: None, compiled: None };
             run.all(interrupt).await;
+            let place = folder.to_owned();
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || sweep.finish(&place)).await {
+                progress::note(format!("the evidence may hold secrets: {error}"));
+            }
             run.recorder.judgement()
         }
         Err(error) => Judgement {
@@ -197,7 +202,7 @@ impl Run<'_> {
             let _ = tokio::time::timeout(context.scaled(Duration::from_secs(60)), gather).await;
         }
         if self.recorder.look(|judge| judge.has_problems() || judge.has_failed()) {
-            lease.cluster().collect_logs(&self.folder.join("cluster")).await;
+            evidence::save_cluster_logs(&lease.cluster(), self.folder).await;
         }
     }
 

@@ -7,7 +7,7 @@ use crate::{
     history::{FORMAT, Header},
     install::{Install, Product, Setup, Upstream, UpstreamOptions},
     scenario::Variables,
-    text,
+    secret, text,
 };
 use std::{path::PathBuf, sync::Arc};
 
@@ -122,6 +122,7 @@ impl Prepared {
                 (Some(upstream), Setup::default())
             }
         };
+        secret::learn_inputs(&scenario, &setup, &settings.upstream);
         scenario.compile(&setup, &variables(&setup, "namespace", "workload"))?;
         let what = match &scenario.origin {
             Some(Origin::Disk(path)) => path.display().to_string(),

@@ -64,6 +64,7 @@ impl Steps {
     pub(super) async fn take_all(&mut self, steps: &[Step]) -> bool {
         for (index, written) in steps.iter().enumerate() {
             let (step, since) = (self.variables.fill(written), self.recorder.now());
+            step.iter().for_each(|filled| crate::secret::learn(&json!(filled)));
             let what = step.as_ref().unwrap_or(written).describe();
             self.recorder.record(Event::Step { index, what: what.clone() });
             let _stage = progress::step(&what);

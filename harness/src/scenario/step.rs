@@ -1,7 +1,7 @@
 //! The things that a scenario does, one after another.
 
 use super::{Selection, Span};
-use crate::{Error, Result, api::titles, fault::Fault, probe::Probe, text};
+use crate::{Error, Result, api::titles, fault::Fault, probe::Probe, secret::hide_expression, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{collections::BTreeMap, time::Duration};
@@ -165,8 +165,8 @@ impl Step {
             Action::Apply(objects) => format!("apply {}", titles(objects)),
             Action::Patch(patch) => format!("patch {}", patch.target),
             Action::Delete(delete) => format!("delete {}", delete.target),
-            Action::Until(text) => format!("until {text}"),
-            Action::Expect(text) => format!("expect {text}"),
+            Action::Until(text) => format!("until {}", hide_expression(text)),
+            Action::Expect(text) => format!("expect {}", hide_expression(text)),
             Action::ExpectObjects(objects) => format!("expect {}", titles(objects)),
             Action::Hold(span) => format!("hold {span}"),
             Action::Remember(names) => format!("remember {}", names.keys().cloned().collect::<Vec<_>>().join(", ")),
