@@ -125,7 +125,7 @@ impl Doubt {
                 "a probe cannot prove a claim false between two samples: observe the witness instead, or give the \
                  check a `within` if a brief claim is harmless"
             }
-            Self::Unordered { .. } => "give the check a `within`; two probes can never be ordered against each other",
+            Self::Unordered { .. } => "give the check a `within`, which one that reads two probes always needs",
             Self::Unhealed { .. } => {
                 "add a `heal` step, or give the fault `disables: false` if the check must hold during it"
             }

@@ -33,7 +33,7 @@ fn judge(checks: Vec<Check>, lines: impl IntoIterator<Item = (u64, Event)>) -> J
     judge.judgement()
 }
 
-/// One word an event, a second apart, or `+N` to wait. `c1` sets a value, `c-` deletes, `c.` drops the field, `c?`
+/// One word an event, a tenth of a second apart, or `+N` to wait. `c1` sets a value, `c-` deletes, `c.` drops the field, `c?`
 /// reads afresh, `c!` is a gap, `p1` and `p!` are samples, `[` `]` bracket a disabling fault, `~N` is a stall of
 /// N seconds, and `c<N` takes back the reads of the last N seconds.
 fn script(text: &str) -> Vec<(u64, Event)> {
@@ -47,7 +47,7 @@ fn script(text: &str) -> Vec<(u64, Event)> {
             now += lost;
             return Some((now, Event::Stall { lost, of: Stalled::Harness }));
         }
-        now += 1_000_000;
+        now += 100_000;
         let (source, rest) = word.split_at(1);
         let fault = |phase| Event::Fault {
             index: 0,
@@ -113,7 +113,7 @@ fn implies(witness: &str) -> Check {
 #[case::late_or_only_delivered_late(equals(), "c1 w1 | w2 +10 w? c2 c?", Inconclusive)]
 #[case::a_stall_is_no_lie(equals(), "c1 w1 | w2 ~30 c? w? c2", Pass)]
 #[case::and_excuses_no_more_than_itself(equals(), "c1 w1 | w2 +5 ~30 +5 c? w?", Fail)]
-#[case::reads_that_were_ahead_of_the_watch(equals(), "c1 w1 | w2 +10 c? w? w<2 w1", Inconclusive)]
+#[case::reads_that_were_ahead_of_the_watch(equals(), "c1 w1 | w2 +10 c? w? w<1 w1", Inconclusive)]
 #[case::never_healed(equals(), "c1 w1 | [ w2 +30 c? w?", Inconclusive)]
 #[case::standing_at_to_is_followed(equals().to("a"), "c1 w1 | w2 |a +10 c? w?", Fail)]
 #[case::and_may_end_in_time(equals().to("a"), "c1 w1 | w2 |a c2 w3 +20 c? w?", Pass)]
@@ -156,7 +156,7 @@ fn implies(witness: &str) -> Check {
 #[case::unreadable_for_long(Check::always("it", "p == 1"), "p1 | p! +10 p1 +60", Inconclusive)]
 #[case::unreadable_most_of_the_time(
     Check::always("it", "p == 1"),
-    "p1 | p! p! p1 p! p! p1 p! p! p1 p! p! p1 p! p! p1 p! p! p1 p! p! p1",
+    "p1 | p! +2 p1 p! +2 p1 p! +2 p1",
     Inconclusive
 )]
 fn rule(#[case] check: Check, #[case] events: &str, #[case] expected: Verdict) {
@@ -165,8 +165,8 @@ fn rule(#[case] check: Check, #[case] events: &str, #[case] expected: Verdict) {
 }
 
 #[rstest]
-#[case::the_watch_may_lag("c1 w1 | w2 +10 > w? >> $", "stood from 4.0 s to the end", "run it again")]
-#[case::begun_in_the_last_moment("c1 w1 | > +10 w2 c? w? >> $", "stood from 15.0 s to the end", "run it again")]
+#[case::the_watch_may_lag("c1 w1 | w2 +10 > w? >> $", "stood from 0.4 s to the end", "run it again")]
+#[case::begun_in_the_last_moment("c1 w1 | > +10 w2 c? w? >> $", "stood from 10.5 s to the end", "run it again")]
 #[case::never_read_again("c1 w1 | > c? >> $", "`w` could not be read up to the end", "run it again")]
 #[case::never_healed("c1 w1 | [ w2 > >| c? w? >> $", "a fault that was never healed (pause)", "add a `heal` step")]
 #[case::child_gone("c1 w1 | w- > >| c? w? >> $", "`w` does not exist", "`child != null && ...`")]
@@ -180,7 +180,7 @@ fn what_is_left_standing_says_why_and_what_to_change(#[case] events: &str, #[cas
 fn a_result_says_what_it_rests_on() {
     let events = format!("c0 w0 | c1 +2 w1 ~5 c0 {END}");
     let basis = judge(vec![implies("w.v").within(TEN)], script(&events)).checks[0].basis.clone().unwrap();
-    let expected = "5 versions of 2 objects; judged for 14.0 s; the claim stood for 4.0 s; 3.0 s of its 10.0 s used; stalled for 5.0 s";
+    let expected = "5 versions of 2 objects; judged for 7.8 s; the claim stood for 2.2 s; 2.1 s of its 10.0 s used; stalled for 5.0 s";
     assert_eq!(basis.to_string(), expected);
     let lagging = judge(vec![implies("w.v")], script(&format!("c0 w0 | c? w? c1 w1 {END}")));
     assert_eq!((lagging.verdict, lagging.checks[0].basis.as_ref().unwrap().unordered), (Pass, 1));
@@ -208,7 +208,7 @@ fn a_finding_says_what_since_when_and_after_which_fault() {
     let judgement = judge(vec![equals()], script("c1 w1 | [ ] w2 +10 c? w? > >> $"));
     let finding = judgement.checks[0].finding.clone().unwrap();
     assert_eq!((finding.claim.unwrap().value, finding.witness.unwrap().value), ("1".into(), "2".into()));
-    assert_eq!((finding.moments.since, finding.fault), (6_000_000, Some(("pause".into(), 4_000_000))));
+    assert_eq!((finding.moments.since, finding.fault), (600_000, Some(("pause".into(), 400_000))));
 }
 
 /// The lines that a recorder would write about `truth`, which has the claim's and the witness's value at each tick.

@@ -56,7 +56,9 @@ impl VariableResolver for View<'_> {
     fn resolve<'b>(&'b self, bound: &str) -> Option<CowVal<'b, 'b>> {
         let (source, wants_previous) = (link::source_of(bound), bound.ends_with(" previous"));
         let is_among = |sources: &[String]| wants_previous && sources.iter().any(|one| one == source);
-        let item = self.item.filter(|_| bound.contains(" item") && self.world.is_read(source));
+        // CEL also asks for a path of fields as one name, such as `$scans item.status`.
+        let is_item = bound.trim_end_matches(" previous").ends_with(" item");
+        let item = self.item.filter(|_| is_item && self.world.is_read(source));
         let found = match (self.previous, item) {
             (Previous::Unknown(sources), _) if is_among(sources) => return None,
             (Previous::Unchanged(sources), _) if is_among(sources) => {

@@ -210,6 +210,7 @@ pub(crate) struct Wait {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Goal {
+    #[serde(rename = "until")]
     Expression(String),
     /// Each is matched, all at the same moment.
     Objects(Vec<Partial>),

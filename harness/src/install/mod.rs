@@ -68,6 +68,7 @@ async fn manifests(context: &Context, mut objects: Vec<Value>) -> Result<Vec<Val
         [only] => format!("applying {}", title(only)),
         _ => format!("applying {} objects", objects.len()),
     });
+    objects.iter().for_each(crate::secret::learn);
     images::fetch(context, &objects).await?;
     objects.iter_mut().for_each(|object| use_loaded(context, object));
     context.installed.add(&objects, context.namespace());

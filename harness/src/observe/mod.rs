@@ -11,6 +11,7 @@ mod stalls;
 mod store;
 mod watch;
 
+pub(crate) use hiding::hide_again;
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::{Ending, Recording};
 pub(crate) use stalls::measure as measure_stalls;

@@ -6,7 +6,7 @@ use crate::{
     check::{CheckResult, Judge, Judgement, Transcript},
     expr::{Expression, Outcome},
     history::{Event, Header, Line, Stalled, Time, Wait, Writer},
-    wait,
+    secret, wait,
 };
 use serde_json::Value;
 use std::{
@@ -238,7 +238,7 @@ impl Recorder {
         };
         let Outcome::Value(value) = real else { return Ok(Err(shown)) };
         // What was worked out from a secret is stored as the same sum on its placeholder.
-        let shown = if let Outcome::Value(shown) = shown { shown } else { "REDACTED".into() };
+        let shown = if let Outcome::Value(shown) = shown { shown } else { secret::HIDDEN.into() };
         let [real, shown] = [value.clone(), shown].map(|value| Event::Remember { name: name.into(), value });
         let hidden = hiding::hidden(&shown).or((shown != real).then_some(shown));
         self.state().has_hidden_a_memory |= hidden.is_some();
@@ -255,6 +255,7 @@ impl Recorder {
         let state = self.state();
         let mut judgement = state.judge().judgement();
         judgement.problems.splice(0..0, state.failure.iter().map(Error::to_string));
+        secret::hide_record(&mut judgement);
         judgement
     }
 }

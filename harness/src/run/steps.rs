@@ -57,6 +57,7 @@ impl Steps {
     pub(super) async fn take_all(&mut self, scenario: &Scenario) -> bool {
         for (index, written) in scenario.steps.iter().enumerate() {
             let (step, since) = (self.variables.fill(written), self.recorder.now());
+            step.iter().for_each(|filled| crate::secret::learn(&serde_json::json!(filled)));
             // What has been filled in may be a secret, or worked out from one.
             let what =
                 step.as_ref().ok().filter(|_| !self.recorder.has_hidden_a_memory()).unwrap_or(written).describe();
