@@ -23,6 +23,7 @@ mod history;
 mod image;
 mod inside;
 pub mod install;
+mod json_limits;
 mod observe;
 mod output;
 mod probe;

@@ -1,6 +1,10 @@
 //! `kwitness run`, and the running of many scenarios that other commands share.
 
-use super::{Exit, say};
+use super::{
+    Exit,
+    out_folder::{self, OutFolder},
+    say,
+};
 use crate::{
     Judgement, Result, Suite, Verdict, progress,
     report::{self, Summary},
@@ -44,9 +48,6 @@ pub(crate) struct Output {
     pub json: bool,
 }
 
-/// What `gate` and `explore` write beside the reports.
-const CONCLUSIONS: [&str; 3] = ["gate.json", "gate.md", "explore.json"];
-
 /// Runs scenarios into one folder.
 pub(crate) struct Batch<'a> {
     pub folder: PathBuf,
@@ -54,18 +55,22 @@ pub(crate) struct Batch<'a> {
     interrupt: &'a CancellationToken,
     /// The folder of each run, in the order in which they were given, and its result once it has one.
     runs: Mutex<Vec<(PathBuf, Option<Judgement>)>>,
+    /// Set by the first run. Until then, what an earlier command left in the folder is untouched.
+    out_folder: Mutex<Option<OutFolder>>,
 }
 
 impl<'a> Batch<'a> {
     pub(crate) fn new(output: &Output, interrupt: &'a CancellationToken) -> Self {
         let stamp = || {
-            format!("kwitness-out/{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id()).into()
+            let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+            format!("{}/{now}-{}", out_folder::DEFAULT_PARENT, std::process::id()).into()
         };
         Self {
             folder: output.out.clone().unwrap_or_else(stamp),
             output: output.clone(),
             interrupt,
             runs: Mutex::default(),
+            out_folder: Mutex::default(),
         }
     }
 
@@ -94,20 +99,28 @@ impl<'a> Batch<'a> {
         self.runs().iter().filter_map(|(_, result)| result.clone()).collect()
     }
 
-    /// Gives a run a folder of its own below its group's, and gives the run's index.
-    fn enter(&self, group: &str, scenario: &str) -> usize {
-        let parts = group.split('/').chain(scenario.split('/')).filter(|part| !part.is_empty());
-        let plain = self.folder.join(parts.map(text::file_name).collect::<PathBuf>());
-        let numbered = (2..).map(|number| plain.with_added_extension(number.to_string()));
-        let mut runs = self.runs();
-        if runs.is_empty() {
-            // If this run is killed, the reports of an earlier one would pass for its own.
-            report::FILES.iter().chain(&CONCLUSIONS).for_each(|old| _ = std::fs::remove_file(self.folder.join(old)));
+    /// Gives each run a folder of its own below its group's, and gives the first run's index.
+    fn enter<'w>(&self, work: impl IntoIterator<Item = (&'w str, &'w Prepared)>) -> Result<usize> {
+        let (mut runs, mut slot) = (self.runs(), self.out_folder.lock().expect("no holder panics"));
+        let out_folder = match &mut *slot {
+            Some(out_folder) => out_folder,
+            None => slot.insert(OutFolder::cleared(&self.folder)?),
+        };
+        let first = runs.len();
+        for (group, prepared) in work {
+            runs.push((out_folder.enter(group, &prepared.scenario.name)?, None));
         }
-        let is_free = |place: &PathBuf| runs.iter().all(|(taken, _)| taken != place);
-        let place = std::iter::once(plain.clone()).chain(numbered).find(is_free).unwrap_or(plain);
-        runs.push((place, None));
-        runs.len() - 1
+        out_folder.save().map(|()| first)
+    }
+
+    /// Removes an earlier gate's or search's conclusion, so that none is left if this command ends with an error.
+    pub(crate) fn remove_conclusions(&self) {
+        out_folder::remove_conclusions(&self.folder);
+    }
+
+    /// Removes what an earlier command left in the folder, for a command that runs nothing itself.
+    pub(crate) fn clear(&self) -> Result<()> {
+        OutFolder::cleared(&self.folder).map(drop)
     }
 
     async fn run_at(&self, index: usize, group: &str, prepared: &Prepared) -> Judgement {
@@ -123,28 +136,35 @@ impl<'a> Batch<'a> {
     /// Runs one scenario at once and tells its result. It writes no report.
     pub(crate) async fn run_one(&self, group: &str, prepared: &Prepared) -> Result<Judgement> {
         prepared.check_cluster().await?;
-        Ok(self.run_at(self.enter(group, &prepared.scenario.name), group, prepared).await)
+        let index = self.enter([(group, prepared)])?;
+        Ok(self.run_at(index, group, prepared).await)
     }
 
     /// Runs each scenario, tells each result as it comes, and writes the reports.
     pub(crate) async fn run(&self, work: Vec<(String, Prepared)>) -> Result<Vec<Judgement>> {
+        let results = self.run_unreported(work).await?;
+        self.report().map(|()| results)
+    }
+
+    /// As [`Self::run`], but writes no report. The results are in the order of `work`.
+    pub(crate) async fn run_unreported(&self, work: Vec<(String, Prepared)>) -> Result<Vec<Judgement>> {
         for (_, prepared) in &work {
             prepared.check_cluster().await?;
         }
-        let mut entered: Vec<_> =
-            work.iter().map(|(group, one)| (self.enter(group, &one.scenario.name), group, one)).collect();
+        let first = self.enter(work.iter().map(|(group, one)| (group.as_str(), one)))?;
+        let mut entered: Vec<_> = (first..).zip(&work).map(|(index, (group, one))| (index, group, one)).collect();
         // Scenarios that can use the same cluster follow each other.
         entered.sort_by_cached_key(|(_, _, one)| format!("{:?} {:?}", one.settings.cluster.kubernetes, one.shape()));
         let one =
             async |(index, group, one): (usize, &String, &Prepared)| (index, self.run_at(index, group, one).await);
         let results: BTreeMap<_, _> =
             futures::stream::iter(entered).map(one).buffer_unordered(self.jobs()).collect().await;
-        self.report().map(|()| results.into_values().collect())
+        Ok(results.into_values().collect())
     }
 
-    /// Adds the results of runs that were made elsewhere, and writes the reports.
-    pub(crate) fn adopt(&self, results: impl IntoIterator<Item = Judgement>) -> Result<()> {
-        self.runs().extend(results.into_iter().map(|result| (result.evidence.clone(), Some(result))));
+    /// Takes `results` in place of all so far, and writes the reports.
+    pub(crate) fn report_as(&self, results: &[Judgement]) -> Result<()> {
+        *self.runs() = results.iter().map(|result| (result.evidence.clone(), Some(result.clone()))).collect();
         self.report()
     }
 
@@ -156,7 +176,7 @@ impl<'a> Batch<'a> {
     /// Counts the verdicts and says where the reports are.
     pub(crate) fn tell_where(&self) {
         let page = text::inert(&self.folder.join("report.html").display().to_string());
-        self.tell(format!("{}; see {page}", report::tally(self.results().iter().map(|result| result.verdict))));
+        self.tell(format!("{}; see {page}", report::tally(&self.results())));
     }
 
     /// As [`Self::tell_where`], and prints the summary if JSON was asked for.
@@ -183,7 +203,7 @@ pub(crate) fn steadiness(runs: &[Judgement]) -> String {
     } else {
         "unsteady"
     };
-    format!("{word}: {}", report::tally(runs.iter().map(|run| run.verdict)))
+    format!("{word}: {}", report::tally(runs))
 }
 
 pub(super) async fn run(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {

@@ -3,14 +3,18 @@
 mod batch;
 mod files;
 mod list;
+mod out_folder;
 mod repro;
 mod signals;
+mod stdout;
 mod stored;
 
 pub(crate) use batch::{Batch, Output, is_flaky, steadiness};
+pub(crate) use out_folder::is_out_folder;
+pub(crate) use stdout::say;
 
 use crate::{
-    Result, Suite, Verdict, cluster, gate, progress,
+    Result, Suite, Verdict, cluster, gate,
     search::{bisect, explore, matrix},
     text,
 };
@@ -104,7 +108,14 @@ pub fn main(suite: Suite) -> ExitCode {
         }
         _ => {}
     }
-    let command = Command::parse();
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => {
+            stdout::note(help.print());
+            return unless_output_failed(Exit::Pass as u8);
+        }
+    };
     let runtime = tokio::runtime::Runtime::new().expect("a runtime can be made");
     let code = runtime.block_on(async {
         let interrupt = signals::watch();
@@ -120,7 +131,14 @@ pub fn main(suite: Suite) -> ExitCode {
         }
     });
     runtime.shutdown_background();
-    code.into()
+    unless_output_failed(code)
+}
+
+/// `code`, but no success if standard output could not be written. Its reader has then not been told the result.
+fn unless_output_failed(code: u8) -> ExitCode {
+    let Some(failure) = stdout::failure() else { return code.into() };
+    crate::output::warn(format!("error: could not write to standard output: {failure}"));
+    if code == Exit::Pass as u8 { Exit::Inconclusive as u8 } else { code }.into()
 }
 
 impl Command {
@@ -157,11 +175,6 @@ impl Command {
             }
         }
     }
-}
-
-/// Prints a line on standard output. A reader that has gone, as `head` does, is no error.
-pub(crate) fn say(text: impl std::fmt::Display) {
-    let _ = progress::above(|| crate::output::print(text));
 }
 
 /// A group of flags as the `KWITNESS_*` variables and the defaults give it.

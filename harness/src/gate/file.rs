@@ -1,7 +1,8 @@
 //! The gate file, and the runs that it stands for.
 
+use super::inputs::Digests;
 use crate::{
-    Error, Result, Scenario, Suite, Target, cluster,
+    Error, Judgement, Result, Scenario, Suite, Target, cluster,
     file::{Document, Origin},
     install::UpstreamOptions,
     run::{Prepared, Settings},
@@ -121,12 +122,23 @@ impl Waiver {
 }
 
 impl Cell {
-    pub(super) async fn prepare(&self, suite: &Suite) -> Result<Prepared> {
+    /// Settles all about its run but the cluster, which a merge does not need.
+    pub(super) async fn prepare(&self, suite: &Suite, digests: &mut Digests) -> Result<Prepared> {
         let prepared = async {
             let prepared = suite.prepare_all(vec![self.scenario.clone()], &self.settings).await?.remove(0);
-            prepared.check_cluster().await.map(|()| prepared.for_gate())
+            digests.inputs(&prepared).await.map(|inputs| prepared.for_gate(inputs))
         };
-        prepared.await.map_err(|error: Error| if error.is_bad_input() { error.during(&self.place) } else { error })
+        prepared.await.map_err(|error| self.placed(error))
+    }
+
+    /// Puts the target's place in the gate file before a mistake.
+    pub(super) fn placed(&self, error: Error) -> Error {
+        if error.is_bad_input() { error.during(&self.place) } else { error }
+    }
+
+    /// Whether `result` is given as one of this cell's.
+    pub(super) fn owns(&self, result: &Judgement) -> bool {
+        result.group == self.group && result.scenario == self.scenario.name
     }
 }
 

@@ -1,20 +1,26 @@
 //! `kwitness gate`: runs what a gate file lists, and decides whether a release may ship.
 
+mod chart;
 mod decide;
 mod file;
+mod inputs;
+mod provenance;
 
 use crate::{
-    Error, Judgement, Result, Suite,
+    Error, Judgement, Result, Suite, Verdict,
     cli::{Batch, Exit, Output, say},
     cluster,
-    error::Doing,
+    history::{self, Event},
+    output,
     report::{self, Summary},
+    run::Prepared,
     text,
 };
-use decide::{Decision, Reason};
-use file::Gate;
+use decide::{Decision, Reason, Rules, Shard};
+use file::{Cell, Gate};
+use inputs::Digests;
 use serde_json::json;
-use std::{num::NonZero, path::PathBuf};
+use std::{collections::BTreeSet, num::NonZero, path::PathBuf};
 use tokio_util::sync::CancellationToken;
 
 #[derive(clap::Args)]
@@ -30,7 +36,7 @@ pub(crate) struct Arguments {
     /// An earlier run's summary or folder, to list what has changed since
     #[arg(long, value_name = "SUMMARY")]
     baseline: Option<PathBuf>,
-    /// Runs each scenario this many times; a flaky one blocks
+    /// Runs each scenario this many times; a flaky one blocks, and so does one with fewer results in a merge
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZero<usize>,
     #[command(flatten)]
@@ -45,6 +51,8 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {
+    let batch = Batch::new(&arguments.output, interrupt);
+    batch.remove_conclusions();
     let gate = Gate::read(&arguments.file, suite, &arguments.cluster)?;
     let baseline = arguments.baseline.as_deref().map(Summary::read).transpose()?;
     let (part, parts) = arguments.shard.unwrap_or((1, 1));
@@ -52,21 +60,22 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
     if cells.is_empty() {
         return Err(Error::input(format!("the gate has {} runs, too few for {parts} shards", gate.cells.len())));
     }
-    let batch = Batch::new(&arguments.output, interrupt);
-    if arguments.merge.is_empty() {
-        let mut work = Vec::new();
-        for cell in &cells {
-            work.extend(std::iter::repeat_n((cell.group.clone(), cell.prepare(suite).await?), arguments.repeat.get()));
-        }
-        batch.run(work).await?;
-    } else {
-        let shards = arguments.merge.iter().map(|path| Summary::read(path)).collect::<Result<Vec<_>>>()?;
-        batch.adopt(shards.into_iter().flat_map(|shard| shard.results))?;
+    let (is_merge, repeat) = (!arguments.merge.is_empty(), arguments.repeat.get());
+    let (mut digests, mut prepared) = (Digests::default(), Vec::new());
+    for cell in cells {
+        let one = cell.prepare(suite, &mut digests).await.map_err(|error| match is_merge {
+            true => error.or_hint("a merge needs the files that the shards ran, to tell whether they have changed"),
+            false => error,
+        });
+        prepared.push((cell, one?));
     }
+    let mut shards =
+        if is_merge { read_shards(&batch, &arguments.merge)? } else { vec![run(&batch, &prepared, repeat).await?] };
 
-    let results = batch.results();
-    let decision =
-        decide::decide(&gate, &cells, &results, jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date());
+    let today = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date();
+    let decision = Rules { gate: &gate, cells: &prepared, repeat, today }.decide(&mut shards);
+    let results: Vec<_> = shards.into_iter().flat_map(|shard| shard.results).collect();
+    batch.report_as(&results)?;
     let changes = baseline.map(|baseline| decide::changes(&baseline.results, &results)).unwrap_or_default();
     let heading = match (decision.blocks.len(), arguments.shard) {
         (0, None) => "The gate admits this release.".into(),
@@ -78,7 +87,7 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
     for (name, text) in
         [("gate.json", format!("{whole:#}\n")), ("gate.md", markdown(&heading, &decision, &changes, &results))]
     {
-        std::fs::write(batch.folder.join(name), text).doing(format!("write {name}"))?;
+        output::write(&batch.folder.join(name), &text)?;
     }
     batch.tell_where();
     batch.tell(text::inert(
@@ -91,6 +100,52 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
         say(format!("{whole:#}"));
     }
     Ok(decision.exit())
+}
+
+/// Runs each cell `repeat` times.
+async fn run(batch: &Batch<'_>, cells: &[(&Cell, Prepared)], repeat: usize) -> Result<Shard> {
+    let (mut work, mut steps) = (Vec::new(), Vec::new());
+    for (cell, prepared) in cells {
+        prepared.check_cluster().await.map_err(|error| cell.placed(error))?;
+        work.extend(std::iter::repeat_n((cell.group.clone(), prepared.clone()), repeat));
+        steps.extend(std::iter::repeat_n(cell.scenario.steps.len(), repeat));
+    }
+    let mut results = batch.run_unreported(work).await?;
+    for (result, steps) in results.iter_mut().zip(steps) {
+        if result.verdict == Verdict::Fail && result.problems.is_empty() {
+            let problem = untaken_steps(result, steps).unwrap_or_else(|error| Some(error.to_string()));
+            result.problems.extend(problem);
+        }
+    }
+    Ok(Shard { path: batch.folder.clone(), results })
+}
+
+/// Says so if a failure ended the run before the last of its `steps`. The checks cannot show that if the steps that
+/// were left are not checks themselves.
+fn untaken_steps(result: &Judgement, steps: usize) -> Result<Option<String>> {
+    let mut taken = 0;
+    history::read(&result.evidence.join(history::FILE), |line| {
+        taken += usize::from(matches!(line.event, Event::Step { .. }));
+        Ok(())
+    })?;
+    Ok((taken < steps).then(|| format!("only {taken} of its {steps} steps were taken")))
+}
+
+/// Reads each summary once, however often it is named. Unless the output folder is itself one of the shards, an
+/// earlier run's evidence is removed from it.
+fn read_shards(batch: &Batch<'_>, paths: &[PathBuf]) -> Result<Vec<Shard>> {
+    let (mut shards, mut met) = (Vec::new(), BTreeSet::new());
+    for path in paths {
+        let results = Summary::read(path)?.results;
+        if met.insert(Summary::file(path).canonicalize().unwrap_or(path.clone())) {
+            shards.push(Shard { path: path.clone(), results });
+        }
+    }
+    let own = batch.folder.canonicalize().ok();
+    if !met.iter().any(|summary| summary.parent() == own.as_deref()) {
+        batch.clear()?;
+    }
+    Ok(shards)
 }
 
 fn lines<'a>(decision: &'a Decision, changes: &'a [String]) -> impl Iterator<Item = (&'static str, String)> + 'a {

@@ -1,7 +1,7 @@
 //! Writes and reads `history.jsonl`.
 
 use super::{Event, FORMAT, Line};
-use crate::{Error, Result, error::Doing};
+use crate::{Error, Result, error::Doing, json_limits::JsonLimits};
 use std::{
     fs::File,
     io::{BufRead, BufReader, ErrorKind, Read, Write},
@@ -9,7 +9,18 @@ use std::{
 };
 
 pub(crate) const FILE: &str = "history.jsonl";
+pub(crate) const GZIPPED: &str = "history.jsonl.gz";
 const MAX_LINE: u64 = 64 << 20;
+/// Room for the largest object that etcd stores, 1.5 MiB, even if it is nothing but `{},`.
+const LINE_LIMITS: JsonLimits = JsonLimits { containers: 600_000, members: 4_000_000 };
+
+/// Writing and reading share this test, so that every history which a run leaves can be opened.
+fn check_size(line: &[u8]) -> Result<(), String> {
+    if line.len() as u64 >= MAX_LINE {
+        return Err("the line is longer than the limit of 64 MiB".into());
+    }
+    LINE_LIMITS.check(line).map_err(|excess| format!("the line has {excess}"))
+}
 
 /// Each line goes to the kernel in one write, so a killed run leaves all that it had recorded.
 pub(crate) struct Writer {
@@ -27,22 +38,33 @@ impl Writer {
     pub(crate) fn append(&mut self, line: &Line) -> Result<()> {
         let mut bytes = serde_json::to_vec(line).doing("describe an event")?;
         bytes.push(b'\n');
+        check_size(&bytes).map_err(|cause| {
+            Error::setup(format!("could not write {}: {cause}", self.path.display()))
+                .hint("have the probes read less, as with `matching` on `logs`")
+        })?;
         self.file.write_all(&bytes).doing(format_args!("write {}", self.path.display()))
     }
 }
 
-/// The histories at or below `path`, plain or gzipped, in order of path.
-pub(crate) fn find(path: &Path) -> Vec<PathBuf> {
-    if path.is_file() {
-        return vec![path.into()];
-    }
-    if let Some(own) = [FILE, "history.jsonl.gz"].map(|name| path.join(name)).into_iter().find(|file| file.is_file()) {
-        return vec![own];
-    }
-    let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-    let mut folders: Vec<_> = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).collect();
-    folders.sort_by_key(std::fs::DirEntry::path);
-    folders.iter().flat_map(|folder| find(&folder.path())).collect()
+/// The history in `folder` itself, plain or gzipped.
+pub(crate) fn in_folder(folder: &Path) -> Option<PathBuf> {
+    [FILE, GZIPPED].map(|name| folder.join(name)).into_iter().find(|file| file.is_file())
+}
+
+/// The folders in `folder`, in order of name. Links are not followed.
+pub(crate) fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder);
+    let entries = entries.map_err(|cause| Error::input(format!("cannot read {}: {cause}", folder.display())))?;
+    let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let mut folders: Vec<_> = folders.map(|entry| entry.path()).collect();
+    folders.sort();
+    Ok(folders)
+}
+
+/// The histories in `folder` and in the folders below it that can be read, in order of path.
+pub(crate) fn find(folder: &Path) -> Vec<PathBuf> {
+    let below = subfolders(folder).unwrap_or_default().into_iter().flat_map(|folder| find(&folder));
+    in_folder(folder).into_iter().chain(below).collect()
 }
 
 /// Gives `each` every line. A last line that was cut short is left out; damage anywhere else is an error.
@@ -59,8 +81,7 @@ pub(crate) fn read(path: &Path, mut each: impl FnMut(Line) -> Result<()>) -> Res
             Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => break,
             Err(cause) => return Err(bad(&cause)),
             Ok(0) => break,
-            Ok(size) if size as u64 == MAX_LINE => return Err(bad(&"the line is longer than the limit of 64 MiB")),
-            Ok(_) => {}
+            Ok(_) => check_size(&bytes).map_err(|cause| bad(&cause))?,
         }
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         let line: Line = match serde_json::from_slice(text) {
@@ -106,6 +127,31 @@ mod tests {
         let text =
             format!("\u{feff}{HEADER}\r\n\r\n{{\"t\":1,\"event\":\"novel\",\"x\":1}}\r\n{{\"t\":2,\"event\":\"re");
         assert_eq!(events(&text).unwrap()[1..], [Event::Other]);
+    }
+
+    fn sample(value: serde_json::Value) -> Line {
+        Line { t: 1, event: Event::Remember { name: "all".into(), value } }
+    }
+
+    #[test]
+    fn a_line_of_too_many_objects_is_neither_written_nor_read() {
+        let line = sample(vec![serde_json::json!({}); LINE_LIMITS.containers].into());
+        let folder = tempfile::tempdir().unwrap();
+        let refusal = Writer::create(folder.path()).unwrap().append(&line).unwrap_err();
+        assert!(refusal.to_string().contains("than the limit of 600000"), "{refusal}");
+
+        let error = events(&format!("{HEADER}\n{}\n", serde_json::to_string(&line).unwrap())).map(drop).unwrap_err();
+        assert!(error.is_bad_input() && error.to_string().contains("history.jsonl:2: the line has more"), "{error}");
+    }
+
+    #[test]
+    fn the_densest_kubernetes_object_and_a_long_log_are_read() {
+        let densest = vec![serde_json::json!({}); (3 << 19) / "{},".len()];
+        let log = vec![serde_json::json!(r#"{"a":[{},{},{}]}"#); 250_000];
+        for line in [sample(densest.into()), sample(log.into())] {
+            let read = events(&format!("{HEADER}\n{}\n", serde_json::to_string(&line).unwrap())).unwrap();
+            assert!(read[1] == line.event);
+        }
     }
 
     #[test]

@@ -5,4 +5,4 @@ mod file;
 
 pub(crate) use event::{Event, FORMAT, FaultPhase, Header, Line, Plan, StepOutcome, Time, seconds};
 pub use event::{RanImage, Target};
-pub(crate) use file::{FILE, Writer, find, read};
+pub(crate) use file::{FILE, GZIPPED, Writer, find, in_folder, read, subfolders};

@@ -1,8 +1,8 @@
 //! Markdown, for a CI job's summary and for an upstream bug report.
 
-use super::{account, tally};
+use super::{account, plain::stalls, status::Status, tally, why};
 use crate::{
-    Error, Judgement, Result, Target, Verdict,
+    Error, Judgement, Result, Target,
     history::{self, Event, FaultPhase, seconds},
     text::inert,
 };
@@ -26,17 +26,34 @@ fn block(text: &str) -> String {
 }
 
 pub(crate) fn summary(results: &[Judgement]) -> String {
-    let mut text = format!("## kwitness: {}\n\n", tally(results.iter().map(|result| result.verdict)));
+    let mut text = format!("## kwitness: {}\n\n", tally(results));
     text += "| Scenario | Verdict | Ran against | Why |\n|---|---|---|---|\n";
     for result in results {
-        let [scenario, setting, why] =
-            [&result.scenario, &result.setting(), &result.headline()].map(|text| literal(text));
-        let _ = writeln!(text, "| {scenario} | {} | {setting} | {why} |", result.verdict);
+        let setting = [result.setting()].into_iter().chain(stalls(result)).collect::<Vec<_>>().join("; ");
+        let [scenario, setting, why] = [&result.scenario, &setting, &why(result)].map(|text| literal(text));
+        let _ = writeln!(text, "| {scenario} | {} | {setting} | {why} |", Status::of(result));
     }
-    for result in results.iter().filter(|result| result.verdict > Verdict::Pass) {
+    for result in results.iter().filter(|result| Status::of(result) > Status::Pass) {
         let _ = write!(text, "\n{}", block(&account(result, false)));
     }
-    text
+    text + &bases(results)
+}
+
+/// A folded table of what each check rests on.
+fn bases(results: &[Judgement]) -> String {
+    let mut rows = String::new();
+    for result in results {
+        for (check, basis) in result.checks.iter().filter_map(|check| Some((check, check.basis.as_ref()?))) {
+            let run = format!("{} {}", result.scenario, result.group);
+            let [run, name, basis] = [run.trim_end(), &check.name, &basis.to_string()].map(literal);
+            let _ = writeln!(rows, "| {run} | {name} | {} | {basis} |", Status::of_check(check));
+        }
+    }
+    if rows.is_empty() {
+        return rows;
+    }
+    let heading = "| Scenario | Check | Verdict | Rests on |\n|---|---|---|---|";
+    format!("\n<details><summary>What each check rests on</summary>\n\n{heading}\n{rows}\n</details>\n")
 }
 
 /// A bug report about one failed run, from its history.
@@ -49,7 +66,7 @@ pub(crate) fn issue(result: &Judgement) -> Result<String> {
         .hint("run it with --target upstream, and report that run"));
     }
     let (mut steps, mut about) = (String::new(), String::new());
-    for path in history::find(&result.evidence) {
+    if let Some(path) = history::in_folder(&result.evidence) {
         history::read(&path, |line| {
             match line.event {
                 Event::Header(header) => about = header.summary,

@@ -4,11 +4,13 @@ mod html;
 mod junit;
 mod markdown;
 mod plain;
+mod status;
 mod summary;
 mod timeline;
 
 pub(crate) use markdown::{issue, literal, summary as markdown};
-pub(crate) use plain::{account, tally};
+pub(crate) use plain::account;
+pub(crate) use status::{tally, why};
 pub(crate) use summary::Summary;
 
 use crate::{Judgement, Result, output};

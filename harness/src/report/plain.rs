@@ -1,6 +1,7 @@
 //! The account of a run for a terminal.
 
-use crate::{CheckResult, Judgement, Target, Verdict, expr::Shown, history::seconds, text::inert};
+use super::status::Status;
+use crate::{Basis, CheckResult, Judgement, Target, Verdict, expr::Shown, history::seconds, text::inert};
 use console::Style;
 use std::fmt::{self, Write};
 
@@ -30,8 +31,22 @@ impl Judgement {
     }
 }
 
-/// The labelled lines that explain a check which did not pass.
+/// Such as `stalled for 31.0 s`, if the machine lost time that is worth telling.
+pub(super) fn stalls(result: &Judgement) -> Option<String> {
+    (result.stalled_seconds >= 0.05).then(|| format!("stalled for {:.1} s", result.stalled_seconds))
+}
+
+/// The labelled lines that explain a check's verdict.
 pub(super) fn rows(check: &CheckResult) -> Vec<(&'static str, String)> {
+    let rows = [
+        ("waiver", check.waived.clone()),
+        ("rests on", check.basis.as_ref().map(Basis::to_string)),
+        ("help", check.advice.clone()),
+    ];
+    finding_rows(check).into_iter().chain(rows.into_iter().filter_map(|(label, text)| Some((label, text?)))).collect()
+}
+
+fn finding_rows(check: &CheckResult) -> Vec<(&'static str, String)> {
     let Some(finding) = check.finding.as_ref().filter(|_| check.verdict == Verdict::Fail) else { return Vec::new() };
     let side = |shown: &Shown| {
         let parts = shown.parts.iter().map(|(text, value)| format!("\n  {text}: {value}"));
@@ -40,6 +55,7 @@ pub(super) fn rows(check: &CheckResult) -> Vec<(&'static str, String)> {
     let (since, proved) = (finding.moments.since, finding.moments.proved);
     let times = if finding.count > 1 { format!("; {} times in all", finding.count) } else { String::new() };
     let rows = [
+        ("object", finding.object.clone()),
         ("claimed", finding.claim.as_ref().map(side)),
         ("witnessed", finding.witness.as_ref().map(side)),
         ("since", Some(format!("{} into the run, proved at {}{times}", seconds(since), seconds(proved)))),
@@ -48,34 +64,62 @@ pub(super) fn rows(check: &CheckResult) -> Vec<(&'static str, String)> {
     rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-/// A pass takes one line. Anything else says what was claimed, what was seen, and how to look further.
-pub(crate) fn account(result: &Judgement, coloured: bool) -> String {
-    let paint = |verdict: Verdict, text: String| {
-        let style = [Style::new().dim(), Style::new().green(), Style::new().yellow(), Style::new().red()]
-            [verdict as usize]
-            .clone();
-        style.bold().force_styling(coloured).apply_to(text)
+/// The basis of the check that came nearest to not passing, which stands for all in a short account.
+fn weakest_basis(result: &Judgement) -> Option<String> {
+    let strain = |basis: &Basis| {
+        let used = basis.deadline_seconds.filter(|limit| *limit > 0.0).map(|limit| basis.longest_seconds / limit);
+        (basis.unordered, (used.unwrap_or_default() * 1000.0) as u64)
     };
-    let heading =
-        inert(&format!("{}  ({}; {:.0} s)", result.scenario, result.setting(), result.seconds).replace("(; ", "("));
-    let mut text = format!("{} {heading}\n", paint(result.verdict, result.verdict.to_string().to_uppercase()));
+    let judged = result.checks.iter().filter_map(|check| Some((&check.name, check.basis.as_ref()?)));
+    let (name, basis) = judged.rev().max_by_key(|(_, basis)| strain(basis))?;
+    Some(match result.checks.len() {
+        1 => basis.to_string(),
+        count => format!("{count} checks; the closest, \"{name}\": {basis}"),
+    })
+}
+
+fn painted(status: Status, text: String, coloured: bool) -> impl fmt::Display {
+    let style = match status {
+        Status::Skipped => Style::new().dim(),
+        Status::Pass => Style::new().green(),
+        Status::Waived => Style::new().cyan(),
+        Status::Inconclusive => Style::new().yellow(),
+        Status::Fail => Style::new().red(),
+    };
+    style.bold().force_styling(coloured).apply_to(text)
+}
+
+/// A pass takes two lines. Anything else says what was claimed, what was seen, and how to look further.
+pub(crate) fn account(result: &Judgement, coloured: bool) -> String {
+    let status = Status::of(result);
+    let about = [result.setting(), format!("{:.0} s", result.seconds)].into_iter().chain(stalls(result));
+    let about: Vec<_> = about.filter(|part| !part.is_empty()).collect();
+    let heading = inert(&format!("{}  ({})", result.scenario, about.join("; ")));
+    let mut text = format!("{} {heading}\n", painted(status, status.to_string().to_uppercase(), coloured));
     let mut row = |indent: usize, label: &dyn fmt::Display, body: &str| {
         let _ =
             writeln!(text, "{:indent$}{label} {}", "", inert(body).replace('\n', &format!("\n{:1$}", "", indent + 11)));
     };
     // Once one check has failed or the run has broken off, the checks that it left open say nothing more.
-    let is_explained = result.verdict == Verdict::Fail || !result.problems.is_empty();
-    for check in result.checks.iter().filter(|check| {
-        check.verdict == Verdict::Fail || check.verdict != Verdict::Pass && !is_explained && !check.is_left_open()
-    }) {
-        let reason = check.reason.as_deref().unwrap_or_default();
-        row(2, &paint(check.verdict, format!("{}:", check.verdict)), &format!("\"{}\": {reason}", check.name));
+    let is_explained = status == Status::Fail || !result.problems.is_empty();
+    let is_told = |check: &&CheckResult| match check.verdict {
+        Verdict::Fail => true,
+        Verdict::Pass => false,
+        // If the run's verdict is a failure that is not explained, it was waived and these checks are what blocks.
+        _ if check.is_left_open() => !is_explained && result.verdict == Verdict::Fail,
+        _ => !is_explained || status == Status::Inconclusive && check.advice.is_some(),
+    };
+    for check in result.checks.iter().filter(is_told) {
+        let (status, reason) = (Status::of_check(check), check.reason.as_deref().unwrap_or_default());
+        row(2, &painted(status, format!("{status}:"), coloured), &format!("\"{}\": {reason}", check.name));
         rows(check).iter().for_each(|(label, body)| row(4, &format_args!("{label:10}"), body));
     }
     result.problems.iter().for_each(|problem| {
-        row(2, &format_args!("{:10}", if result.verdict == Verdict::Skipped { "because" } else { "problem" }), problem)
+        row(2, &format_args!("{:10}", if status == Status::Skipped { "because" } else { "problem" }), problem)
     });
-    if result.verdict > Verdict::Pass {
+    if status == Status::Pass {
+        weakest_basis(result).iter().for_each(|basis| row(2, &"rests on  ", basis));
+    } else if status != Status::Skipped {
         row(2, &"evidence  ", &result.evidence.display().to_string());
         row(2, &"again     ", &result.again);
     }
@@ -86,13 +130,4 @@ impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(account(self, false).trim_end())
     }
-}
-
-/// Such as `4 pass, 1 fail`.
-pub(crate) fn tally(verdicts: impl Iterator<Item = Verdict> + Clone) -> String {
-    let count = |verdict| {
-        Some((verdicts.clone().filter(|one| *one == verdict).count(), verdict)).filter(|(count, _)| *count > 0)
-    };
-    let counts = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive, Verdict::Skipped].into_iter().filter_map(count);
-    counts.map(|(count, verdict)| format!("{count} {verdict}")).collect::<Vec<_>>().join(", ")
 }

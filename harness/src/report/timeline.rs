@@ -211,10 +211,7 @@ impl Timeline {
     /// Nothing if the history cannot be read, or judging never began.
     pub(super) fn of(result: &Judgement) -> Option<Self> {
         let mut reader = Reader::default();
-        let path = history::find(&result.evidence)
-            .into_iter()
-            .next()
-            .filter(|path| path.parent() == Some(&result.evidence))?;
+        let path = history::in_folder(&result.evidence)?;
         history::read(&path, |line| reader.judge.feed(&line).map(|()| reader.take(&line, result))).ok()?;
         let ((start, end), logs) = (reader.bounds?, logs(result, reader.started));
         let share =

@@ -9,7 +9,7 @@ use crate::{
     scenario::Variables,
     text,
 };
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 /// The flags that say what a scenario runs on and against. Each has a `KWITNESS_*` variable.
 #[derive(Clone, Debug, clap::Args)]
@@ -88,6 +88,8 @@ pub(crate) struct Prepared {
     pub again: String,
     /// Whether recording goes on after a failure, so that a known one cannot hide another.
     pub(super) outlasts_failure: bool,
+    /// Digests of what it is made from, by name. Only a gate's runs have them.
+    inputs: BTreeMap<String, String>,
 }
 
 pub(super) fn variables(setup: &Setup, namespace: &str, workload: &str) -> Variables {
@@ -130,12 +132,30 @@ impl Prepared {
         let program = settings.program.file_name().map_or("kwitness".into(), |name| name.to_string_lossy().into());
         let again = text::pasteable([program, "run".into(), what].into_iter().chain(settings.flags()));
         settings.cluster.time_scale *= setup.time_scale.unwrap_or(1.0);
-        Ok(Self { scenario, settings, product, upstream, setup, again, outlasts_failure: false })
+        Ok(Self {
+            scenario,
+            settings,
+            product,
+            upstream,
+            setup,
+            again,
+            outlasts_failure: false,
+            inputs: BTreeMap::new(),
+        })
     }
 
-    /// The same, but recording to the end although a check has failed.
-    pub(crate) fn for_gate(self) -> Self {
-        Self { outlasts_failure: true, ..self }
+    /// The same, but recording to the end although a check has failed, and with its `inputs` in the result.
+    pub(crate) fn for_gate(self, inputs: BTreeMap<String, String>) -> Self {
+        Self { outlasts_failure: true, inputs, ..self }
+    }
+
+    /// The target's set-up and all that is to be installed, as they are before the user's images are loaded.
+    pub(crate) fn planned_installation(&self) -> Result<(&Setup, Vec<Install>)> {
+        let mut own = self.scenario.install.clone();
+        if let (Some(upstream), None) = (&self.upstream, &self.product) {
+            upstream.adjust(&mut own)?;
+        }
+        Ok((&self.setup, [self.setup.install.clone(), own].concat()))
     }
 
     /// Fails if the backend can never give the cluster, as for an unknown version.
@@ -152,7 +172,7 @@ impl Prepared {
         self.upstream.as_ref().and_then(Upstream::version)
     }
 
-    pub(super) fn header(&self) -> Header {
+    pub(crate) fn header(&self) -> Header {
         Header {
             format: FORMAT,
             kwitness: env!("CARGO_PKG_VERSION").into(),
@@ -164,7 +184,7 @@ impl Prepared {
             product_version: self.product_version().map(ToString::to_string),
             defects: self.settings.defects.clone(),
             candidates: self.upstream.iter().flat_map(Upstream::candidates).collect(),
-            inputs: Default::default(),
+            inputs: self.inputs.clone(),
             time_scale: self.settings.cluster.time_scale,
             again: self.again.clone(),
         }

@@ -8,6 +8,7 @@ use crate::{
     fault::Workload,
     file,
     history::{self, Event},
+    output,
     run::{Prepared, Settings},
     scenario::{Span, Step},
     text,
@@ -16,8 +17,9 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use serde::Serialize;
 use serde_json::json;
 use std::{
+    io::Write,
     num::NonZero,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 use tokio::sync::{Semaphore, mpsc};
@@ -66,6 +68,19 @@ struct Harvest {
     unconfirmed: Vec<String>,
 }
 
+impl Harvest {
+    /// Finding nothing is a pass only if at least half of the points that were tried gave a clear answer.
+    fn exit(&self) -> Exit {
+        if !self.findings.is_empty() {
+            Exit::Fail
+        } else if self.tried == 0 || 2 * self.unclear > self.tried || !self.unconfirmed.is_empty() {
+            Exit::Inconclusive
+        } else {
+            Exit::Pass
+        }
+    }
+}
+
 struct Search<'a> {
     suite: &'a Suite,
     settings: &'a Settings,
@@ -75,8 +90,8 @@ struct Search<'a> {
 }
 
 pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &CancellationToken) -> Result<Exit> {
-    let Arguments { scenario, budget, max_points, seed, output, settings } = arguments;
-    let (began, base, batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&output, interrupt));
+    let Arguments { scenario, budget, max_points, seed, output: flags, settings } = arguments;
+    let (began, base, batch) = (Instant::now(), suite.choose_one(&scenario)?, Batch::new(&flags, interrupt));
     let jobs = Semaphore::new(batch.jobs());
     let search = Search { suite, settings: &settings, batch: &batch, jobs };
     let is_in_budget = |begun| began.elapsed() <= budget.0 && max_points.is_none_or(|most| begun < most.get());
@@ -84,16 +99,17 @@ pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &Can
     if !batch.results().is_empty() {
         batch.report()?;
     }
-    let Harvest { points, tried, unclear, findings, unconfirmed } = harvest?;
+    let harvest = harvest?;
+    let Harvest { points, tried, unclear, findings, unconfirmed } = &harvest;
 
     let whole = json!({"format": 1, "seed": seed, "points": points, "tried": tried, "inconclusive": unclear, "findings": findings, "unconfirmed": unconfirmed});
-    std::fs::write(batch.folder.join("explore.json"), format!("{whole:#}\n")).doing("write explore.json")?;
+    output::write(&batch.folder.join("explore.json"), &format!("{whole:#}\n"))?;
     batch.tell_where();
     batch.tell(format!(
         "Tried {tried} of {points} points; {unclear} gave no clear answer, and {} failed once but not again.",
         unconfirmed.len()
     ));
-    for Finding { check, fault, file, duplicates, .. } in &findings {
+    for Finding { check, fault, file, duplicates, .. } in findings {
         let again = text::pasteable(
             ["kwitness".into(), "run".into(), file.display().to_string()].into_iter().chain(settings.flags()),
         );
@@ -102,14 +118,31 @@ pub(crate) async fn explore(suite: &Suite, arguments: Arguments, interrupt: &Can
             duplicates.len()
         )));
     }
-    if output.json {
+    if flags.json {
         say(format!("{whole:#}"));
     }
-    Ok(match (findings.len(), unconfirmed.len()) {
-        (0, 0) if tried > unclear => Exit::Pass,
-        (0, _) => Exit::Inconclusive,
-        _ => Exit::Fail,
-    })
+    Ok(harvest.exit())
+}
+
+/// Writes a scenario file that only its owner can read. It must replay, so its secrets are not hidden.
+fn write_private(path: &Path, text: &str) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Removes the numbered scenario files of an earlier search in `folder`, which would pass for this one's.
+fn remove_earlier_files(folder: &Path, base: &Scenario) {
+    let searched = base.origin.as_ref().and_then(|origin| origin.path().canonicalize().ok());
+    for stem in ["finding", "points/point"] {
+        let files = (1..).map(|number: u64| folder.join(format!("{stem}-{number}.yaml")));
+        for file in files.take_while(|file| file.is_file()).filter(|file| file.canonicalize().ok() != searched) {
+            let _ = std::fs::remove_file(file);
+        }
+    }
 }
 
 fn with_fault(base: &Scenario, point: &Point) -> Result<Scenario> {
@@ -143,8 +176,7 @@ impl Search<'_> {
     /// Writes a scenario in the output folder and reads it back, so that what runs is what others can run again.
     fn saved(&self, name: &str, scenario: &Scenario) -> Result<(PathBuf, Scenario)> {
         let (path, text) = (self.batch.folder.join(name), file::write(scenario)?);
-        let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        made.and_then(|()| std::fs::write(&path, text)).doing(format!("write {}", path.display()))?;
+        write_private(&path, &text).doing(format!("write {}", path.display()))?;
         Scenario::from_file(&path).map(|read| (path, read))
     }
 
@@ -155,7 +187,11 @@ impl Search<'_> {
 
     async fn learn(&self, base: &Scenario, seed: u64) -> Result<Vec<Point>> {
         let trace = vec![Workload { kind: None, name: "*".into(), namespace: None }];
+        let was_searched = self.batch.folder.join("learn").is_dir();
         let first = self.run("learn", &Scenario { trace, ..base.clone() }).await?;
+        if was_searched {
+            remove_earlier_files(&self.batch.folder, base);
+        }
         if first.verdict != Verdict::Pass {
             return Err(Error::setup("the scenario does not pass with no fault, so there is nothing to learn from it"));
         }
@@ -187,7 +223,7 @@ impl Search<'_> {
         let following = async {
             while let Some((point, scenario, result)) = outcomes.recv().await {
                 harvest.tried += 1;
-                harvest.unclear += usize::from(result.verdict == Verdict::Inconclusive);
+                harvest.unclear += usize::from(!matches!(result.verdict, Verdict::Pass | Verdict::Fail));
                 self.follow_up(&mut harvest, point, &scenario, &result).await?;
             }
             Ok(())
@@ -241,5 +277,32 @@ impl Search<'_> {
         }
         harvest.unconfirmed.push(format!("\"{check}\" after: {fault}"));
         std::fs::remove_file(self.batch.folder.join(&name)).doing(format!("remove {name}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rstest::rstest;
+    use std::os::unix::fs::PermissionsExt;
+
+    #[rstest]
+    #[case(0, 0, Exit::Inconclusive)]
+    #[case(10, 9, Exit::Inconclusive)]
+    #[case(3, 2, Exit::Inconclusive)]
+    #[case(10, 5, Exit::Pass)]
+    #[case(1, 0, Exit::Pass)]
+    fn mostly_unclear_points_are_no_pass(#[case] tried: usize, #[case] unclear: usize, #[case] exit: Exit) {
+        assert_eq!(Harvest { tried, unclear, ..Harvest::default() }.exit(), exit);
+    }
+
+    #[test]
+    fn a_scenario_file_is_private_even_where_it_replaces_a_public_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("finding-1.yaml");
+        std::fs::write(&path, "old").unwrap();
+        write_private(&path, "new").unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
