@@ -63,11 +63,9 @@ pub(crate) async fn gate(suite: &Suite, arguments: Arguments, interrupt: &Cancel
     let (is_merge, repeat) = (!arguments.merge.is_empty(), arguments.repeat.get());
     let (mut digests, mut prepared) = (Digests::default(), Vec::new());
     for cell in cells {
-        let one = cell.prepare(suite, &mut digests).await.map_err(|error| match is_merge {
-            true => error.or_hint("a merge needs the files that the shards ran, to tell whether they have changed"),
-            false => error,
-        });
-        prepared.push((cell, one?));
+        let one = cell.prepare(suite, &mut digests).await;
+        let hint = "a merge needs the files that the shards ran, to tell whether they have changed";
+        prepared.push((cell, one.map_err(|error| if is_merge { error.hint(hint) } else { error })?));
     }
     let mut shards =
         if is_merge { read_shards(&batch, &arguments.merge)? } else { vec![run(&batch, &prepared, repeat).await?] };

@@ -59,6 +59,37 @@ fn a_full_disk_is_named_and_is_no_pass() {
     desk.run("run s.yaml --out out").assert(3, &["No space left", "the disk is full"]);
 }
 
+#[rstest]
+#[case("--help")]
+#[case("list")]
+#[case("schema")]
+#[case("completions bash")]
+#[case("lint s.yaml")]
+#[case("gate gate.yaml --out out")]
+#[case("gate gate.yaml --out out --json")]
+fn a_standard_output_that_fails_is_no_pass_and_loses_no_report(
+    #[case] line: &str,
+    #[values(true, false)] is_full: bool,
+) {
+    let desk = Desk::new();
+    desk.write(
+        "s.yaml",
+        "{apiVersion: kwitness/v1, kind: Scenario, requires: {features: [x]}, steps: [{expect: true}]}",
+    );
+    let rest = "targets: [{target: upstream, scenarios: [./s.yaml]}], skips: [{scenario: s, reason: r}]";
+    desk.write("gate.yaml", &format!("{{apiVersion: kwitness/v1, kind: Gate, {rest}}}"));
+    let stdout: std::process::Stdio = match is_full {
+        true => std::fs::File::create("/dev/full").unwrap().into(),
+        false => std::io::pipe().unwrap().1.into(),
+    };
+    let ended = crate::program::Ended::from(desk.command(line).stdout(stdout).output().unwrap());
+    ended.assert(3, &["could not write to standard output"]);
+    for name in ["summary.json", "junit.xml", "summary.md", "report.html", "gate.json", "gate.md"] {
+        assert_eq!(desk.path("out").join(name).exists(), line.contains("--out"), "{name}");
+    }
+    desk.run(line).assert(0, &[]);
+}
+
 #[test]
 fn a_mirror_that_refuses_gives_one_message_with_the_next_step() {
     let desk = Desk::new();

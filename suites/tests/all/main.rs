@@ -16,6 +16,7 @@ mod kubewarden;
 mod kyverno;
 mod leftovers;
 mod lifetime;
+mod out_folder;
 mod program;
 mod reports;
 mod securecodebox;

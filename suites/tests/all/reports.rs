@@ -106,3 +106,50 @@ fn a_failure_of_the_reference_is_never_offered_as_an_upstream_bug() {
     desk.write("run/s/history.jsonl", &desk.read("run/s/history.jsonl").replace("upstream", "reference"));
     desk.run("report run --issue").assert(2, &["own reference"]);
 }
+
+/// The reports of a gate's merge, which takes results as they are given.
+fn reports_of(results: serde_json::Value) -> Desk {
+    let desk = Desk::new();
+    let gate = "{apiVersion: kwitness/v1, kind: Gate, targets: [{target: upstream, scenarios: [./s.yaml]}]}";
+    desk.write("s.yaml", "{apiVersion: kwitness/v1, kind: Scenario, steps: [{expect: true}]}").write("gate.yaml", gate);
+    desk.write("1.json", &json!({"format": 1, "results": results}).to_string());
+    desk.run("gate gate.yaml --out out --merge 1.json").assert(3, &[]);
+    desk
+}
+
+fn with_basis(name: &str, verdict: &str, longest: f64) -> serde_json::Value {
+    let basis = json!({"objects": 2, "versions": 7, "deadlineSeconds": 10.0, "longestSeconds": longest});
+    json!({"name": name, "verdict": verdict, "basis": basis})
+}
+
+#[test]
+fn every_report_says_what_a_result_rests_on() {
+    let (mut failed, mut unclear) = (with_basis("c", "fail", 10.0), with_basis("d", "inconclusive", 0.0));
+    failed["finding"] = json!({"object": format!("Scan nightly {HOSTILE}"), "since": 1, "proved": 2});
+    unclear["advice"] = json!(format!("heal the fault {HOSTILE}"));
+    let results = json!([
+        {"scenario": "held", "verdict": "pass", "stalledSeconds": 31.0, "checks": [with_basis("a", "pass", 1.5), with_basis("b", "pass", 8.5)]},
+        {"scenario": "broke", "verdict": "fail", "checks": [failed]},
+        {"scenario": "unclear", "verdict": "inconclusive", "checks": [unclear]},
+    ]);
+    let desk = reports_of(results.clone());
+    let accounts: Vec<_> =
+        serde_json::from_value::<Vec<kwitness::Judgement>>(results).unwrap().iter().map(ToString::to_string).collect();
+    assert_eq!(
+        accounts[0],
+        "PASS held  (0 s; stalled for 31.0 s)\n  rests on   2 checks; the closest, \"b\": 7 versions of 2 objects; judged for \
+         0.0 s; 8.5 s of its 10.0 s used"
+    );
+    let [html, junit, markdown] =
+        ["report.html", "junit.xml", "summary.md"].map(|name| desk.read(&format!("out/{name}")));
+    for report in [&html, &junit, &markdown, &accounts.concat()] {
+        for says in
+            ["stalled for 31.0 s", "8.5 s of its 10.0 s used", "10.0 s of its", "Scan nightly", "heal the fault"]
+        {
+            assert!(report.contains(says) && !report.contains('\u{1b}'), "no `{says}` in {report}");
+        }
+    }
+    for report in [html, junit, prose(&markdown)] {
+        assert!(report.contains("1.5 s of its") && !report.contains("<img"), "{report}");
+    }
+}
