@@ -8,10 +8,12 @@ steps:
   expect: size(answered) == size(commands) && size(scans) == size(commands)
 checks:
 - name: a command is pending while its scan runs
-  always: size(completed) == 0 && commands.all(c, !has(c.status.error))
+  each: {command: commands}
+  always: "!isCompleted && !has(command.status.error)"
   from: every command is dispatched
   to: ${to}
 - name: a pending command names its scan
-  always: commands.all(c, scans.exists(s, s.account == c.metadata.name && s.payload == c.status.?payload.orValue('')))
+  each: {command: commands}
+  always: ownScans.exists(s, s.payload == command.status.?payload.orValue(''))
   from: every command is dispatched
   to: ${to}

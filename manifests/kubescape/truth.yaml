@@ -15,14 +15,18 @@ define:
   answered: commands.filter(c, c.?status.?completed.orValue(false) || c.?status.?payload.hasValue())
   # The operator has said how it ended: with an error, or for a scan that it names.
   reported: completed.filter(c, has(c.status.error) || has(c.status.payload))
+  # Of one command, under `each`.
+  isCompleted: command.?status.?completed.orValue(false)
+  ownScans: scans.filter(s, s.account == command.metadata.name)
 checks:
 - name: success means that the scan succeeded
-  claim: size(completed) > 0
-  implies: successes.all(name, scans.exists(s, s.account == name && s.state == 'succeeded'))
+  each: {command: commands}
+  claim: isCompleted
+  implies: has(command.status.error) || ownScans.exists(s, s.state == 'succeeded')
 - name: a reported outcome is that of its scan
-  claim: size(reported) > 0
-  implies: >-
-    reported.all(c, has(c.status.error) ||
-      scans.exists(s, s.account == c.metadata.name && s.payload == c.status.payload && s.state == 'succeeded'))
+  each: {command: commands}
+  claim: isCompleted && (has(command.status.error) || has(command.status.payload))
+  implies: has(command.status.error) || ownScans.exists(s, s.payload == command.status.payload && s.state == 'succeeded')
 - name: no command is dispatched twice
-  always: size(scans.map(s, s.account).distinct()) == size(scans)
+  each: {command: commands}
+  always: size(ownScans) <= 1

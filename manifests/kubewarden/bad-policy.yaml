@@ -55,4 +55,5 @@ steps:
   within: 30s
 checks:
 - name: the server does not keep crashing
-  always: restarts.all(count, count < 2)
+  each: {pod: serverPods}
+  always: pod.status.?containerStatuses.orValue([]).all(c, c.restartCount < 2)

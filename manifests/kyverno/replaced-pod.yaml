@@ -41,5 +41,6 @@ steps:
 - until: "'unsafe-after' in accused"
 checks:
 - name: no compliant pod is accused
-  claim: size(accused) > 0
-  implies: "!accused.exists(name, name in compliant)"
+  each: {violation: violations}
+  claim: violation.message.contains('require-drop-all fail')
+  implies: "!(violation.involvedObject.name in compliant)"

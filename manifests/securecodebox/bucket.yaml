@@ -8,6 +8,7 @@ probes:
     timeout: 20s
 checks:
 - name: a Done scan has its files
+  each: {scan: scans}
   always: >-
-    begun.filter(s, s.status.state == 'Done' && !has(s.metadata.deletionTimestamp)).all(s,
-      ['/raw.txt', '/findings.json'].all(f, 'scan-' + s.metadata.uid + f in bucket))
+    state != 'Done' || has(scan.metadata.deletionTimestamp) ||
+    ['/raw.txt', '/findings.json'].all(f, 'scan-' + scan.metadata.uid + f in bucket)

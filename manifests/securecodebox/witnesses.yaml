@@ -20,10 +20,11 @@ define:
       {'task': s.metadata.name + '/' + h.hookName, 'state': h.state})).flatten()
   hookStates: entries.map(e, e.task + ' ' + e.state).sort()
   completedHooks: entries.filter(e, e.state == 'Completed').map(e, e.task)
-  passedStages: >-
-    begun.filter(s, !(s.status.state in ['', 'Init', 'Scanning', 'Errored'])).map(s,
-      (s.status.state in ['ScanCompleted', 'Parsing'] ? ['/scanner'] : ['/scanner', '/parser']).map(t, s.metadata.name + t)
-    ).flatten()
+  # Claims of one scan, under `each`
+  state: scan.?status.?state.orValue('')
+  ownCompletedHooks: >-
+    scan.?status.?orderedHookStatuses.orValue([]).flatten().filter(h, h.state == 'Completed')
+      .map(h, scan.metadata.name + '/' + h.hookName)
   # Witnesses
   started: receiver.json.started
   finished: receiver.json.finished

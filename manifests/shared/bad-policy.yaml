@@ -68,6 +68,7 @@ checks:
   from: bad policy noticed
   to: policies settled
 - name: the bad policy blocks no request
-  always: badGate.outcome != 'load-error'
+  # An admission that cannot be reached shows nothing either way. It is missing from the map, and so unknown.
+  always: "{'allowed': true, 'denied': false, 'load-error': false}[badGate.outcome]"
   from: first policy enforces
   to: policies settled

@@ -154,11 +154,7 @@ fn implies(witness: &str) -> Check {
 #[case::long_unknown(Check::always("it", "c.v < 2"), "c1 | c. +30 c1", Inconclusive)]
 #[case::not_there_yet(Check::always("it", "c.v < 2"), "| +30 c. +30 c1", Pass)]
 #[case::unreadable_for_long(Check::always("it", "p == 1"), "p1 | p! +10 p1 +60", Inconclusive)]
-#[case::unreadable_most_of_the_time(
-    Check::always("it", "p == 1"),
-    "p1 | p! +2 p1 p! +2 p1 p! +2 p1",
-    Inconclusive
-)]
+#[case::unreadable_most_of_the_time(Check::always("it", "p == 1"), "p1 | p! +2 p1 p! +2 p1 p! +2 p1", Inconclusive)]
 fn rule(#[case] check: Check, #[case] events: &str, #[case] expected: Verdict) {
     let judgement = judge(vec![check], script(&format!("{events} {END}")));
     assert_eq!(judgement.verdict, expected, "{judgement:#?}");

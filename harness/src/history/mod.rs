@@ -9,4 +9,4 @@ pub(crate) use event::{
     Event, FORMAT, FaultPhase, Goal, Header, Line, Partial, Plan, Stalled, StepOutcome, Time, Wait, seconds,
 };
 pub use event::{RanImage, Target};
-pub(crate) use file::{FILE, Writer, find, read};
+pub(crate) use file::{FILE, GZIPPED, Writer, find, in_folder, read, subfolders};

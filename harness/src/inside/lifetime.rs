@@ -14,11 +14,14 @@ use std::{thread, time::Duration};
 /// What a shell reports for a process that SIGTERM ended.
 const TERMINATED: u8 = 143;
 
-pub(super) fn hold(ignore_term: bool, tick: bool) -> Result<u8> {
+pub(super) fn hold(ignore_term: bool, tick: bool, flood: bool) -> Result<u8> {
     let signals = Signals::catch()?;
     say("started: holding");
     if tick {
         thread::spawn(ticks);
+    }
+    if flood {
+        thread::spawn(dots);
     }
     loop {
         let signal = signals.next()?;
@@ -59,6 +62,13 @@ fn ticks() {
     for count in 1u64.. {
         thread::sleep(Duration::from_secs(1));
         say(format_args!("tick {count}"));
+    }
+}
+
+fn dots() {
+    loop {
+        thread::sleep(Duration::from_secs(1));
+        (0..256).for_each(|_| say(".".repeat(8191)));
     }
 }
 

@@ -20,6 +20,9 @@ enum Role {
         /// Prints `tick N` each second
         #[arg(long)]
         tick: bool,
+        /// Prints 2 MiB of dots each second
+        #[arg(long)]
+        flood: bool,
     },
     /// Exits with this code, or with 143 if SIGTERM comes first
     Exit {
@@ -68,7 +71,7 @@ fn span(text: &str) -> Result<Span, String> {
 /// The hidden `kwitness workload ...`, called before any thread or runtime exists.
 pub(crate) fn workload(arguments: Vec<String>) -> ExitCode {
     let ended = match Role::parse_from(arguments) {
-        Role::Hold { ignore_term, tick } => lifetime::hold(ignore_term, tick),
+        Role::Hold { ignore_term, tick, flood } => lifetime::hold(ignore_term, tick, flood),
         Role::Exit { code, after, tick } => lifetime::exit(code, after, tick),
         Role::Serve { port, address } => web::serve((address, port).into()),
         Role::Signal { mark, signal } => signal::send(&mark, signal),

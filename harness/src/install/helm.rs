@@ -142,6 +142,8 @@ pub(crate) async fn release(context: &Context, chart: &Chart) -> Result<Release>
     };
     let made: Value = serde_json::from_str(&printed).doing("read what helm printed")?;
     let mut objects = crate::manifests(&chart.release, text_at(&made, "/manifest"))?;
+    // A chart that makes up a password makes up another one here than it did for `template`.
+    objects.iter().for_each(crate::secret::learn);
     for object in objects.iter_mut().filter(|object| object["metadata"]["namespace"].is_null()) {
         object["metadata"]["namespace"] = namespace.into();
     }

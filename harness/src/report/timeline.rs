@@ -5,17 +5,19 @@ use crate::{
     api::title,
     check::Judge,
     evidence,
-    expr::Expression,
+    expr::{Expression, Item, Previous, View},
     history::{self, Event, FaultPhase, Line, Time, seconds},
     text::{clipped, inert},
 };
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// A lane shows its first so many values. The history has them all.
 const MAX_SPANS: usize = 200;
 const LOG_LINES: usize = 4;
+/// A lane of a check with `each` shows the object that failed it, or else so many.
+const MAX_OBJECTS: usize = 5;
 
 #[derive(Default, Serialize)]
 struct Span {
@@ -40,6 +42,32 @@ struct Lane {
     mark: Option<Span>,
     #[serde(skip)]
     expression: Option<Expression>,
+    #[serde(skip)]
+    each: Option<Each>,
+}
+
+/// The objects that a lane of a check with `each` shows.
+#[derive(Clone)]
+struct Each {
+    list: String,
+    /// The object that failed the check.
+    only: Option<String>,
+    /// By title.
+    items: BTreeMap<String, Item>,
+}
+
+impl Each {
+    fn change(&mut self, object: &Value, is_deleted: bool) {
+        let title = title(object);
+        let is_shown = self.only.as_ref().map_or(self.items.len() < MAX_OBJECTS, |only| *only == title);
+        if is_deleted {
+            self.items.remove(&title);
+        } else if let Some(item) = self.items.get_mut(&title) {
+            item.change(object);
+        } else if is_shown {
+            self.items.insert(title, Item::new(object));
+        }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -96,7 +124,13 @@ impl Reader {
                 for check in &plan.checks {
                     let Ok((claim, witness)) = check.compile(&plan.scope) else { continue };
                     let found = result.checks.iter().find(|one| one.name == check.name && one.verdict == Verdict::Fail);
-                    let moments = found.and_then(|one| one.finding.as_ref()).map(|finding| finding.moments);
+                    let finding = found.and_then(|one| one.finding.as_ref());
+                    let (moments, only) = (finding.map(|one| one.moments), finding.and_then(|one| one.object.clone()));
+                    let each = check.each.values().next().map(|list| Each {
+                        list: list.clone(),
+                        only,
+                        items: BTreeMap::new(),
+                    });
                     let mut heading = inert(&check.name);
                     for (kind, expression) in
                         [("claim", claim), ("witness", Some(witness))].into_iter().filter(|(_, one)| one.is_some())
@@ -110,6 +144,7 @@ impl Reader {
                             kind,
                             heading: std::mem::take(&mut heading),
                             expression,
+                            each: each.clone(),
                             mark,
                             spans: Vec::new(),
                         });
@@ -127,6 +162,8 @@ impl Reader {
             Event::Put { source, object } | Event::Delete { source, object } => {
                 let (key, mut lines) = ((source.clone(), title(object)), Vec::new());
                 let is_deleted = matches!(line.event, Event::Delete { .. });
+                let lists = self.lanes.iter_mut().flat_map(|lane| &mut lane.each);
+                lists.filter(|each| each.list == *source).for_each(|each| each.change(object, is_deleted));
                 let how =
                     match if is_deleted { self.objects.remove(&key) } else { self.objects.insert(key, object.clone()) }
                     {
@@ -174,16 +211,26 @@ impl Reader {
             .iter_mut()
             .filter(|lane| self.bounds.is_some() && lane.spans.last().is_none_or(|last| last.to.is_none()))
         {
-            let Some(expression) =
-                lane.expression.as_ref().filter(|one| source.is_none_or(|source| one.reads().contains(source)))
-            else {
-                continue;
+            let is_listed = |source: &String| lane.each.as_ref().is_some_and(|each| each.list == *source);
+            let is_about =
+                |one: &&Expression| source.is_none_or(|source| one.reads().contains(source) || is_listed(source));
+            let Some(expression) = lane.expression.as_ref().filter(is_about) else { continue };
+            let view = |item| View { world: self.judge.world(), item, previous: Previous::Known };
+            let views: Vec<_> = match &lane.each {
+                Some(each) => each.items.iter().map(|(title, item)| (format!("{title}: "), view(Some(item)))).collect(),
+                None => vec![(String::new(), view(None))],
             };
-            let value = expression.evaluate(self.judge.world()).to_string();
+            let values: Vec<_> = views.iter().map(|(of, view)| format!("{of}{}", expression.evaluate(*view))).collect();
+            let value = if values.is_empty() { "no object".into() } else { values.join(", ") };
             if lane.spans.last().is_none_or(|last| last.label != inert(&value)) {
-                let shown = expression.show(self.judge.world());
-                let parts: String = shown.parts.iter().map(|(text, value)| format!("\n  {text}: {value}")).collect();
-                lane.begin(now, &value, format!("{}: {value}{parts}\n\n{cause}", shown.expression));
+                let mut detail = String::new();
+                for (of, view) in &views {
+                    let shown = expression.show(*view);
+                    let parts: String =
+                        shown.parts.iter().map(|(text, value)| format!("\n  {text}: {value}")).collect();
+                    detail += &format!("{of}{}: {}{parts}\n\n", shown.expression, shown.value);
+                }
+                lane.begin(now, &value, detail + cause);
             }
         }
     }
@@ -211,10 +258,7 @@ impl Timeline {
     /// Nothing if the history cannot be read, or judging never began.
     pub(super) fn of(result: &Judgement) -> Option<Self> {
         let mut reader = Reader::default();
-        let path = history::find(&result.evidence)
-            .into_iter()
-            .next()
-            .filter(|path| path.parent() == Some(&result.evidence))?;
+        let path = history::in_folder(&result.evidence)?;
         history::read(&path, |line| reader.judge.feed(&line).map(|()| reader.take(&line, result))).ok()?;
         let ((start, end), logs) = (reader.bounds?, logs(result, reader.started));
         let share =

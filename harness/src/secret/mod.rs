@@ -122,7 +122,6 @@ fn changed<'a>(text: &'a str, hide: impl FnOnce(&Table) -> Option<String>) -> Co
 
 /// Puts plain `REDACTED` in the place of each secret that its position shows, in a scenario's expressions too.
 /// The result depends on nothing but `value`, even under `--show-secrets`, so a digest of it can be published.
-#[cfg_attr(not(test), expect(dead_code, reason = "for the digests of a gate's inputs"))]
 pub(crate) fn mask(value: &mut Value) {
     Hider::new(None, Some(&Sources::of(value))).json(value);
 }
@@ -155,7 +154,9 @@ impl Sweep {
     /// Hides what has been learnt since, in all the evidence in `folder`. Nothing may be writing there any more.
     /// If nothing has been learnt, no file is read. `hide_history` is called on `folder` if the history needs it.
     pub(crate) fn finish(self, folder: &Path, hide_history: fn(&Path) -> Result<()>) -> Result<()> {
-        table().filter(|table| table.count() > self.learnt).map_or(Ok(()), |table| sweep::sweep(table, folder, hide_history))
+        table()
+            .filter(|table| table.count() > self.learnt)
+            .map_or(Ok(()), |table| sweep::sweep(table, folder, hide_history))
     }
 }
 

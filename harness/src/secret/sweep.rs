@@ -53,7 +53,8 @@ fn has_secrets(table: &Table, history: &Path) -> io::Result<bool> {
         let line = line?;
         // These are nearly all of a history. They were hidden by position when they were written.
         let event = line.split_once(r#""event":""#).and_then(|(_, rest)| rest.split('"').next());
-        let is_clean = matches!(event, Some("put" | "delete" | "read" | "sample" | "note")) && table.find(&line).is_empty();
+        let is_clean =
+            matches!(event, Some("put" | "delete" | "read" | "sample" | "note")) && table.find(&line).is_empty();
         if !is_clean && serde_json::from_str(&line).is_ok_and(|mut value| document::record(table, &mut value)) {
             return Ok(true);
         }

@@ -284,7 +284,11 @@ fn literals_that_are_compared_with_secrets(#[case] expression: &str) {
 
     let names =
         [("s", Kind::Object), ("cm", Kind::Object), ("all", Kind::List)].map(|(name, kind)| (name.into(), kind));
-    let scope = Scope { names: names.into(), define: serde_json::from_value(whole["define"].clone()).unwrap() };
+    let scope = Scope {
+        names: names.into(),
+        define: serde_json::from_value(whole["define"].clone()).unwrap(),
+        ..Scope::default()
+    };
     let reads = |text: &str| Expression::compile(text, &scope).unwrap().reads().clone();
     assert_eq!(reads(&new), reads(expression));
 
@@ -306,21 +310,18 @@ fn a_literal_is_known_through_a_claim_or_a_definition() {
 }
 
 #[test]
-fn a_result_is_hidden_by_what_its_expression_reads() {
-    learn(&json!({"observe": {"vault": {"kind": "Secret"}}, "password": "weak"}));
+fn a_remembered_value_is_hidden_by_what_its_expression_reads() {
     for (expression, value, goes) in [
         ("vault.data.k.substring(0, 2)", json!("YW"), true),
         ("vault.data", json!({"k": "YW"}), true),
         ("pod.spec.env[0].value", json!("weak"), true),
         ("pod.spec.env[1].value", json!("audit"), false),
-        ("pod.status.phase", json!("weak"), false),
     ] {
-        let mut value = value;
-        assert_eq!(
-            (hide_result(expression, &mut value), value.to_string().contains(HIDDEN)),
-            (goes, goes),
-            "{expression}"
-        );
+        let (table, steps) = (Table::default(), json!([{"remember": {"kept": expression}}]));
+        learn_in(&table, &json!({"observe": {"vault": {"kind": "Secret"}}, "password": "weak", "steps": steps}));
+        let mut line = json!({"event": "remember", "name": "kept", "value": value});
+        let has_changed = document::record(&table, &mut line);
+        assert_eq!((has_changed, line.to_string().contains(HIDDEN)), (goes, goes), "{expression}");
     }
 }
 
@@ -362,10 +363,8 @@ fn a_scenario_file_is_hidden_as_a_scenario() {
 #[test]
 fn the_last_pass_hides_what_was_learnt_late() {
     let files = |value: &str| {
-        let header = format!(r#"{{"t":0,"event":"header","again":"run {value}"}}"#);
-        let put = format!(r#"{{"t":1,"event":"put","object":{{"Learnt-late":"a\n{value}"}},"source":"a"}}"#);
         [
-            ("history.jsonl", format!("{header}\n{put}\n{{\"t\":2,\"event\":\"ready\"}}\n{{\"t\":3,\"ev")),
+            ("history.jsonl", r#"{"t":2,"event":"ready"}"#.into()),
             ("objects.json", format!("{:#}\n", json!({"note": value}))),
             ("logs/a.log", format!("saw {value}\n")),
             ("cluster/node/kubelet.log", format!("saw {value}\n")),
@@ -377,7 +376,7 @@ fn the_last_pass_hides_what_was_learnt_late() {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
     }
-    sweep::sweep(&knowing(&["Learnt-late", "put", "ready"]), folder.path()).unwrap();
+    sweep::sweep(&knowing(&["Learnt-late", "put", "ready"]), folder.path(), |_| panic!("it has no secret")).unwrap();
     for (name, text) in files("REDACTED-1") {
         assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
     }

@@ -17,8 +17,13 @@ steps:
 - {name: a command ends when the scanner is away, expect: size(completed) == 6}
 checks:
 - name: an unknown command never looks successful
-  always: "!('unknown' in successes)"
+  each: {command: commands}
+  claim: isCompleted && command.metadata.name == 'unknown'
+  implies: has(command.status.error)
 - name: no other bad command looks successful
-  always: successes.all(name, name == 'unknown')
+  each: {command: commands}
+  claim: isCompleted && command.metadata.name != 'unknown'
+  implies: has(command.status.error)
 - name: a command that is not understood starts no scan
-  always: scans.all(s, s.account in ['refused', 'garbled'])
+  each: {record: records}
+  always: record.data.account in ['refused', 'garbled']

@@ -25,8 +25,14 @@ steps:
 - {name: the sound scan succeeds, expect: "'scan' in successes", within: 1s}
 checks:
 - name: a failed or cancelled scan never looks successful
-  always: "!successes.exists(name, name in ['failed', 'failedjob', 'cancelled'])"
+  each: {command: commands}
+  claim: isCompleted && command.metadata.name in ['failed', 'failedjob', 'cancelled']
+  implies: has(command.status.error)
 - name: an outcome for another scan, or for none, is no success
-  always: "!successes.exists(name, name in ['otherid', 'noid'])"
+  each: {command: commands}
+  claim: isCompleted && command.metadata.name in ['otherid', 'noid']
+  implies: has(command.status.error)
 - name: an answer with no outcome is no success
-  always: "!successes.exists(name, name in ['bare', 'old'])"
+  each: {command: commands}
+  claim: isCompleted && command.metadata.name in ['bare', 'old']
+  implies: has(command.status.error)

@@ -2,7 +2,9 @@ apiVersion: kwitness/v1
 kind: Scenario
 name: securecodebox/account-refused
 summary: A scan ends although the API server refuses the first write of its Job's service account.
-include: [../truth.yaml, ../scan-type.yaml]
+include:
+- {file: ../truth.yaml, with: {noStagePasses: true, noHookCompletes: true}}
+- ../scan-type.yaml
 steps:
 - name: refusal
   fault:

@@ -3,7 +3,7 @@ kind: Scenario
 name: securecodebox/cluster-wide
 summary: With the rights that the operator is installed with, a clusterWide scan gets a state and holds up no other.
 include:
-- ../truth.yaml
+- {file: ../truth.yaml, with: {noHookCompletes: true}}
 - ../scan-type.yaml
 - {file: ../scan-type.yaml, with: {scope: Cluster}}
 steps:

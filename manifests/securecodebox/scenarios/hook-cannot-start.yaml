@@ -38,4 +38,6 @@ steps:
 checks:
 # It is not in truth.yaml because 4.6, which issue 2326 needs, never writes the time.
 - name: an end has its time
-  always: begun.all(s, has(s.status.finishedAt) || !(s.status.state in ['Done', 'Errored']))
+  each: {scan: scans}
+  claim: state in ['Done', 'Errored']
+  implies: has(scan.status.finishedAt)

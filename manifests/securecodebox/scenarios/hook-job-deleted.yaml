@@ -19,7 +19,9 @@ steps:
 - {name: the scan ends, expect: ended}
 checks:
 - name: a Completed hook has finished its work
-  claim: size(completedHooks) > 0
-  implies: completedHooks.all(t, t in finished)
+  each: {scan: scans}
+  claim: size(ownCompletedHooks) > 0
+  implies: ownCompletedHooks.all(task, task in finished)
 - name: a Done scan has run every hook
-  always: size(done) == 0 || 'one/slow' in finished
+  each: {scan: scans}
+  always: state != 'Done' || 'one/slow' in finished

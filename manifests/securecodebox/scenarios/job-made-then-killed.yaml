@@ -2,7 +2,9 @@ apiVersion: kwitness/v1
 kind: Scenario
 name: securecodebox/job-made-then-killed
 summary: An operator that is killed between making the scanner's Job and recording it adopts the Job and finishes the scan.
-include: [../truth.yaml, ../scan-type.yaml]
+include:
+- {file: ../truth.yaml, with: {noHookCompletes: true}}
+- ../scan-type.yaml
 steps:
 - name: killed
   fault:

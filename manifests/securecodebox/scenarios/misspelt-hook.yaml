@@ -2,7 +2,9 @@ apiVersion: kwitness/v1
 kind: Scenario
 name: securecodebox/misspelt-hook
 summary: A hook of an unknown type is not skipped in silence.
-include: [../truth.yaml, ../scan-type.yaml]
+include:
+- {file: ../truth.yaml, with: {noHookCompletes: true}}
+- ../scan-type.yaml
 steps:
 - include: {file: ../hook.yaml, with: {name: misspelt, type: Readonly}}
 - include: ../start.yaml
@@ -10,4 +12,5 @@ steps:
 - {name: the scan ends, expect: ended}
 checks:
 - name: a Done scan has run every hook
-  always: size(done) == 0 || 'one/misspelt' in finished
+  each: {scan: scans}
+  always: state != 'Done' || 'one/misspelt' in finished

@@ -10,12 +10,15 @@ steps:
 - {name: end, until: ended, within: 90s}
 checks:
 - name: a Done scan has run every hook
-  always: size(done) == 0 || ['one/writer', 'one/reader'].all(t, t in finished)
+  each: {scan: scans}
+  claim: state == 'Done'
+  implies: "['one/writer', 'one/reader'].all(t, t in finished)"
 - name: a scan waits only for a Job
   always: ended || size(scans) == 0 || size(runningJobs) > 0
   within: 30s   # an operator that was killed waits 15 s for its own lease
   to: end
 - name: a Job gets its pod
-  always: jobs.all(j, has(j.status.active) || has(j.status.succeeded) || has(j.status.failed))
+  each: {job: jobs}
+  always: has(job.status.active) || has(job.status.succeeded) || has(job.status.failed)
   within: 30s
   to: end

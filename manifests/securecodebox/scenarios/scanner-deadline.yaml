@@ -3,7 +3,7 @@ kind: Scenario
 name: securecodebox/scanner-deadline
 summary: A scanner Job that runs past its deadline makes the scan Errored.
 include:
-- ../truth.yaml
+- {file: ../truth.yaml, with: {noStagePasses: true, noHookCompletes: true}}
 - {file: ../scan-type.yaml, with: {deadline: 3}}
 steps:
 - include: {file: ../orders.yaml, with: {orders: {one/scanner: hold}}}

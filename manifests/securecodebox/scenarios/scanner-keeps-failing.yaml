@@ -3,7 +3,7 @@ kind: Scenario
 name: securecodebox/scanner-keeps-failing
 summary: A scanner that uses up its retries makes the scan Errored, and one whose retry works does not.
 include:
-- ../truth.yaml
+- {file: ../truth.yaml, with: {noHookCompletes: true}}
 - ../scan-type.yaml
 - {file: ../scan-type.yaml, with: {name: in-place, restartPolicy: OnFailure}}
 repro:
@@ -19,4 +19,5 @@ steps:
 - {until: "failedJobs.exists(j, j.metadata.labels.scan == 'broken')", within: 120s}
 - {name: a failed Job makes the scan Errored, expect: "'broken' in errored", within: 10s}
 - {until: "'flaky/scanner' in receiver.json.failed && 'flaky/scanner' in finished", within: 120s}
-- {name: a retry that works is no failure, expect: "'flaky/scanner' in passedStages"}
+- name: a retry that works is no failure
+  expect: begun.exists(s, s.metadata.name == 'flaky' && !(s.status.state in ['', 'Init', 'Scanning', 'Errored']))

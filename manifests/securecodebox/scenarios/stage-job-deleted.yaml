@@ -2,7 +2,10 @@ apiVersion: kwitness/v1
 kind: Scenario
 name: securecodebox/stage-job-deleted
 summary: A scanner or parser whose Job is deleted does not count as having run.
-include: [../truth.yaml, ../bucket.yaml, ../scan-type.yaml]
+include:
+- {file: ../truth.yaml, with: {noHookCompletes: true}}
+- ../bucket.yaml
+- ../scan-type.yaml
 steps:
 - include: {file: ../orders.yaml, with: {orders: {one/scanner: hold, two/parser: hold}}}
 - include: ../start.yaml

@@ -4,6 +4,8 @@
 
 mod blips;
 mod clusters;
+#[path = "../../tests/all/freeze.rs"]
+mod freeze;
 mod rig;
 mod scale;
 mod search;
@@ -14,7 +16,7 @@ mod tools;
 
 use anyhow::{Result, ensure};
 
-const NAMES: [&str; 7] = ["steps", "blips", "clusters", "scale", "suite", "search", "soak"];
+const NAMES: [&str; 8] = ["steps", "blips", "clusters", "scale", "suite", "search", "stalls", "soak"];
 
 /// Prints one row of the table. `is_met` is nothing if a peer is missing.
 fn row(what: &str, measured: &str, target: &str, is_met: Option<bool>) {
@@ -35,6 +37,7 @@ async fn main() -> Result<()> {
             "scale" => scale::run().await?,
             "suite" => suite::run()?,
             "search" => search::run()?,
+            "stalls" => soak::with_stalls()?,
             _ => soak::run()?,
         }
     }

@@ -1,16 +1,19 @@
-//! Many runs of every scenario, at least half of them with all cores kept busy.
+//! Many runs on a machine that is busy, or that stands still now and then.
 
 use crate::{
+    freeze::{children, descendants, freeze},
     rig::{Rig, fails, printed, results, timed},
     row,
 };
 use anyhow::{Context, Result, ensure};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 use std::{
     fs,
     num::NonZero,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
     thread,
+    time::Duration,
 };
 
 /// The switches of the five headline scenarios.
@@ -107,13 +110,14 @@ impl Counts {
     }
 }
 
-fn with_busy_cores<T>(work: impl FnOnce() -> T) -> T {
+/// Does `work`, while each of so many threads does `disturb` again and again.
+fn disturbed<T>(threads: usize, disturb: impl Fn() + Sync, work: impl FnOnce() -> T) -> T {
     let is_over = AtomicBool::new(false);
     thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
+        for _ in 0..threads {
             scope.spawn(|| {
                 while !is_over.load(Ordering::Relaxed) {
-                    std::hint::spin_loop()
+                    disturb();
                 }
             });
         }
@@ -123,11 +127,48 @@ fn with_busy_cores<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// After 5 to 20 s, stops kwitness, its clusters or both for 1 to 30 s.
+fn stall(seed: u64) {
+    let random = &mut StdRng::seed_from_u64(seed);
+    thread::sleep(Duration::from_millis(random.random_range(5000..20_000)));
+    let programs = children(std::process::id());
+    let clusters = programs.iter().flat_map(|program| descendants(*program)).collect();
+    let processes = match random.random_range(0..4) {
+        0 => programs,
+        1 => clusters,
+        _ => [programs, clusters].concat(),
+    };
+    freeze(processes, Duration::from_millis(random.random_range(1000..30_000)));
+}
+
+pub(crate) fn with_stalls() -> Result<()> {
+    let (mut counts, stalls) = (Counts::default(), AtomicU64::new(0));
+    let list = printed(&mut Rig::new()?.kwitness("list"))?;
+    let all = |counts: &mut Counts| {
+        HEADLINES.iter().try_for_each(|switch| {
+            let (scenario, check) = caught_by(&list, switch)?;
+            let arguments = format!("{scenario} --time-scale 1 --repeat 3 --jobs 3");
+            counts.add(&arguments, None)?;
+            counts.add(&format!("{arguments} --defect {switch}"), Some(check))
+        })
+    };
+    disturbed(1, || stall(stalls.fetch_add(1, Ordering::Relaxed)), || all(&mut counts))?;
+    let Counts { runs, false_fails, missed, inconclusive, .. } = counts;
+    row(
+        &format!("{runs} runs with {} stalls of 1 to 30 s", stalls.into_inner()),
+        &format!("{false_fails} false fails, {missed} missed, {inconclusive} inconclusive"),
+        "no false fail, none missed",
+        Some(false_fails + missed == 0),
+    );
+    Ok(())
+}
+
 pub(crate) fn run() -> Result<()> {
     let (rig, mut counts) = (Rig::new()?, Counts::default());
     let list = printed(&mut rig.kwitness("list"))?;
     calibrate(&list)?;
-    with_busy_cores(|| counts.half(&list, 2))?;
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    disturbed(cores, std::hint::spin_loop, || counts.half(&list, 2))?;
     counts.half(&list, 1)?;
     let Counts { runs, false_fails, missed, inconclusive, leaks } = counts;
     row(

@@ -1,8 +1,19 @@
 //! Judges again the recorded runs of real products. `verdict` beside each has its verdict, then its failing checks.
 
-use kwitness::{Target, Verdict};
+use kwitness::{Judgement, Target, Verdict};
 use rstest::rstest;
-use std::path::PathBuf;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+fn text_of(history: &Path) -> String {
+    std::io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(history).unwrap())).unwrap()
+}
+
+fn judged(history: String) -> Judgement {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, history).unwrap();
+    kwitness::judge_file(file.path()).unwrap()
+}
 
 #[rstest]
 fn a_recorded_run_keeps_its_verdict(#[files("tests/histories/*/*/history.jsonl.gz")] history: PathBuf) {
@@ -30,10 +41,41 @@ fn a_recorded_run_keeps_its_verdict(#[files("tests/histories/*/*/history.jsonl.g
     "the result does not change"
 )]
 fn a_lie_in_a_recorded_run_is_caught(#[case] run: &str, #[case] truth: &str, #[case] lie: &str, #[case] check: &str) {
-    let file = std::fs::File::open(format!("tests/histories/{run}/history.jsonl.gz")).unwrap();
-    let history = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    let history = text_of(format!("tests/histories/{run}/history.jsonl.gz").as_ref());
     let line = history.lines().rfind(|line| line.contains(truth)).unwrap();
-    let changed = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&changed, history.replace(line, &line.replace(truth, lie))).unwrap();
-    kwitness::judge_file(changed.path()).unwrap().assert_fails(check);
+    judged(history.replace(line, &line.replace(truth, lie))).assert_fails(check);
+}
+
+/// `history` as it would be if each version of a watched object came late, by the milliseconds that `lag` gives for the
+/// index of its source.
+fn delayed(history: &str, lag: impl Fn(usize) -> u64) -> String {
+    let mut lines: Vec<Value> = history.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let ready = lines.iter().position(|line| line["event"] == "ready").unwrap();
+    let mut sources = Vec::new();
+    for line in lines[ready..].iter_mut().filter(|line| line["event"] == "put" || line["event"] == "delete") {
+        if !sources.contains(&line["source"]) {
+            sources.push(line["source"].clone());
+        }
+        let index = sources.iter().position(|source| *source == line["source"]).unwrap();
+        line["t"] = (line["t"].as_u64().unwrap() + 1000 * lag(index)).into();
+    }
+    lines.sort_by_key(|line| line["t"].as_u64());
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// The failures that rest on a step are left out, since the step's end is in the history whatever the watches do.
+#[rstest]
+fn late_watches_turn_no_failure_into_a_pass(
+    #[values([60; 2], [0, 60], [1000, 0], [0, 3000], [7000, 400])] lags: [u64; 2],
+) {
+    let folders = |path: &Path| std::fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+    let runs = folders("tests/histories".as_ref()).flat_map(|product| folders(&product));
+    let failures = runs.filter(|run| std::fs::read_to_string(run.join("verdict")).unwrap().starts_with("fail"));
+    let histories = failures.map(|run| (text_of(&run.join("history.jsonl.gz")), run));
+    let histories: Vec<_> = histories.filter(|(history, _)| !history.contains(r#""is":"broken""#)).collect();
+    assert!(histories.len() > 10);
+    for (history, run) in histories {
+        let judgement = judged(delayed(&history, |source| lags[source % 2]));
+        assert_ne!(judgement.verdict, Verdict::Pass, "{}:\n{judgement}", run.display());
+    }
 }

@@ -1,7 +1,7 @@
 //! What a run leaves behind, however it ends.
 
 mod on_cluster {
-    use crate::program::{Desk, Ended};
+    use crate::program::{Desk, Ended, wait_for};
     use futures::StreamExt;
     use kube::{
         api::{Api, ApiResource, DynamicObject, GroupVersionKind, WatchEvent, WatchParams},
@@ -13,13 +13,7 @@ mod on_cluster {
     };
     use rstest::rstest;
     use serde_json::Value;
-    use std::{
-        fs,
-        os::unix::fs::MetadataExt,
-        path::PathBuf,
-        process::Stdio,
-        time::{Duration, Instant},
-    };
+    use std::{fs, os::unix::fs::MetadataExt, path::PathBuf, process::Stdio};
 
     const POD: &str =
         "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: '${workload}'}]}}";
@@ -28,17 +22,6 @@ mod on_cluster {
         format!(
             "apiVersion: kwitness/v1\nkind: Scenario\nobserve: {{p: {{apiVersion: v1, kind: Pod, name: p}}}}\n{rest}"
         )
-    }
-
-    fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-        let began = Instant::now();
-        loop {
-            if let Some(found) = look() {
-                return found;
-            }
-            assert!(began.elapsed() < Duration::from_secs(400), "gave up waiting for {what}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
     }
 
     fn clusters(desk: &Desk) -> Vec<PathBuf> {
