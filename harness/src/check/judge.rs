@@ -79,6 +79,10 @@ impl Judge {
                 self.state.world.set(name, value);
                 self.tell(Change { source: name, after: line.t, is_news: true, is_new_object: false }, None);
             }
+            Event::Put { source, .. } | Event::Delete { source, .. } if self.is_stopped => {
+                let problem = format!("a version of `{source}` came after judging had ended, so its watch was behind");
+                self.about.problems.extend((!self.about.problems.contains(&problem)).then_some(problem));
+            }
             Event::Put { source, object } => self.watched(source, Some((object, false))),
             Event::Delete { source, object } => self.watched(source, Some((object, true))),
             Event::Read { source, began } => self.read(source, *began),

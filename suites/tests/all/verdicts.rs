@@ -14,13 +14,15 @@ mod on_cluster {
     ) {
         let (text, out) = (std::fs::read_to_string(&file).unwrap(), tempfile::tempdir().unwrap());
         let right = text.strip_prefix("# right: ").unwrap().split('.').next().unwrap();
-        let code = ["pass", "fail", "bad-input", "inconclusive"].iter().position(|one| *one == right).unwrap() as i32;
         let says: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("# says: ")).collect();
 
-        let live = Command::new(PROGRAM).arg("run").arg(&file).arg("--out").arg(out.path()).output().unwrap();
-        Ended::from(live).assert(code, &says);
-        if right != "bad-input" {
-            Ended::from(Command::new(PROGRAM).arg("check").arg(out.path()).output().unwrap()).assert(code, &says);
+        let live: Ended =
+            Command::new(PROGRAM).arg("run").arg(&file).arg("--out").arg(out.path()).output().unwrap().into();
+        let verdict = ["pass", "fail", "bad-input", "inconclusive"][live.code as usize];
+        assert!(right.split('|').any(|right| right == verdict), "expected {right}:\n{}", live.all);
+        live.assert(live.code, &says);
+        if verdict != "bad-input" {
+            Ended::from(Command::new(PROGRAM).arg("check").arg(out.path()).output().unwrap()).assert(live.code, &says);
         }
     }
 }

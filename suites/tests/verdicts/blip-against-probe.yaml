@@ -1,4 +1,4 @@
-# right: inconclusive. The claim was made once, and no sample ever supported it.
+# right: fail|inconclusive. No sample supported the claim. It is proved false only if one fell within its one write.
 apiVersion: kwitness/v1
 kind: Scenario
 observe:

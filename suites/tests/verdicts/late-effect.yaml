@@ -1,4 +1,4 @@
-# right: inconclusive. The pod goes a few seconds after the last step, and the status says Running for ever.
+# right: fail. The pod goes a few seconds after the last step, and the status says Running for ever.
 apiVersion: kwitness/v1
 kind: Scenario
 observe:

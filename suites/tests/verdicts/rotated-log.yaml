@@ -10,6 +10,6 @@ steps:
     metadata: {name: noisy}
     spec: {containers: [{name: c, image: "${workload}", args: [hold, --tick, --flood]}]}
 - {name: up, until: size(lines) > 0}
-- {expect: size(lines) > 20 && lines[20] == 'tick 20'}
+- expect: size(lines) > 20 && lines[20] == 'tick 20'
 checks:
 - {name: the first line stays, always: "lines[0] == 'started: holding'", from: up}
