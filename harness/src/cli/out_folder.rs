@@ -14,7 +14,6 @@ use std::{
 /// Holds a new folder for each command that has no `--out`.
 pub(super) const DEFAULT_PARENT: &str = "kwitness-out";
 const INDEX: &str = "kwitness-runs.json";
-const CLUSTER_LOGS: &str = "cluster";
 /// The files of one run.
 const RUN_FILES: [&str; 4] = [history::FILE, history::GZIPPED, "objects.json", "events.json"];
 /// What `gate` and `explore` write beside the reports.
@@ -71,9 +70,7 @@ impl OutFolder {
         let earlier = Index::read(root)?.unwrap_or_default().runs.into_iter().map(|run| run.evidence);
         let earlier: Vec<_> = earlier.collect();
         remove_conclusions(root);
-        if root.join(report::FILES[0]).exists() {
-            report::FILES.iter().for_each(|name| _ = fs::remove_file(root.join(name)));
-        }
+        report::FILES.iter().for_each(|name| _ = fs::remove_file(root.join(name)));
         for run in &earlier {
             remove_evidence(&root.join(run))?;
             // This removes only empty folders.
@@ -131,7 +128,7 @@ pub(crate) fn is_out_folder(folder: &Path) -> bool {
 }
 
 fn evidence_names() -> impl Iterator<Item = &'static str> {
-    RUN_FILES.into_iter().chain([evidence::LOGS, CLUSTER_LOGS])
+    RUN_FILES.into_iter().chain([evidence::LOGS, evidence::CLUSTER_LOGS])
 }
 
 fn is_among_evidence(place: &Path, run: &Path) -> bool {
@@ -147,7 +144,7 @@ fn remove_evidence(folder: &Path) -> Result<()> {
         fs::remove_file(&file).doing(format_args!("remove the earlier run's {}", file.display()))?;
     }
     let _ = fs::remove_dir(logs);
-    let _ = fs::remove_dir_all(folder.join(CLUSTER_LOGS));
+    let _ = fs::remove_dir_all(folder.join(evidence::CLUSTER_LOGS));
     Ok(())
 }
 

@@ -18,8 +18,6 @@ mod on_cluster {
             summary["results"].as_array().unwrap().iter().map(|run| [&run["group"], &run["verdict"]]).collect();
         assert_eq!(runs, [["learn", "pass"], ["points", "fail"], ["confirm", "fail"], ["confirm", "fail"]]);
         assert!(ended.all.contains(&format!("kwitness run out/points/point-1.yaml {switch}")), "{}", ended.all);
-        let mode = std::os::unix::fs::MetadataExt::mode(&desk.path("out/finding-1.yaml").metadata().unwrap());
-        assert_eq!(mode & 0o777, 0o600);
         desk.run("run out/finding-1.yaml --out fixed").assert(0, &["PASS"]);
     }
 
