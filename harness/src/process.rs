@@ -93,9 +93,9 @@ pub(crate) async fn output_with_input(command: &mut Command, input: &[u8], limit
         // A program that stops reading says why itself.
         let _ = stdin.write_all(input).await;
     };
-    let ((), ended) = tokio::time::timeout(limit, async { tokio::join!(feed, child.wait_with_output()) })
+    let ((), ended) = crate::wait::timeout(limit, async { tokio::join!(feed, child.wait_with_output()) })
         .await
-        .map_err(|_| failed(format!("did not end within {} s", limit.as_secs())))?;
+        .ok_or_else(|| failed(format!("did not end within {} s", limit.as_secs())))?;
     let ended = ended.map_err(|error| failed(format!("could not be waited for ({error})")))?;
     watchdog.cancel().await;
     if ended.status.success() {

@@ -13,7 +13,7 @@ use crate::{
     Result,
     expr::{Kind, Scope, World},
     history::{Assessed, Event, FaultPhase, Goal, Header, Line, Plan, StepOutcome, Time, Wait},
-    scenario::Check,
+    scenario::{Check, Span},
 };
 use serde_json::Value;
 use std::{
@@ -21,8 +21,8 @@ use std::{
     time::Duration,
 };
 
-/// How late a version is taken to be at most, in seconds, in a history that has no steady reads to show it.
-const ASSUMED_LAG: Time = 1;
+/// How late a version is taken to be at most, in a history that has no steady reads to show it.
+const ASSUMED_LAG: Span = Span(Duration::from_millis(500));
 
 #[derive(Clone, Default)]
 pub(crate) struct Judge {
@@ -210,7 +210,7 @@ impl Judge {
 
     /// A watch has a new version of an object, with whether it is its last, or has lost or regained its value.
     fn watched(&mut self, source: &str, object: Option<(&Value, bool)>) {
-        let (now, assumed_lag) = (self.state.now, self.state.scaled_seconds(ASSUMED_LAG));
+        let (now, assumed_lag) = (self.state.now, self.state.scaled(ASSUMED_LAG));
         let Some(timeline) = self.state.timelines.get_mut(source) else { return };
         let is_new_object =
             object.is_some_and(|(object, is_deleted)| self.state.world.change(source, object, is_deleted));

@@ -15,7 +15,7 @@ use std::{
 pub(super) const DEFAULT_PARENT: &str = "kwitness-out";
 const INDEX: &str = "kwitness-runs.json";
 /// The files of one run.
-const RUN_FILES: [&str; 4] = [history::FILE, history::GZIPPED, "objects.json", "events.json"];
+const RUN_FILES: [&str; 4] = [history::FILE, history::GZIPPED, evidence::LISTS[0], evidence::LISTS[1]];
 /// What `gate` and `explore` write beside the reports.
 const CONCLUSIONS: [&str; 3] = ["gate.json", "gate.md", "explore.json"];
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 const SYSTEM: [&str; 5] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm"];
@@ -124,12 +124,12 @@ pub(super) async fn note_baseline(cluster: &Cluster) -> Result<()> {
 pub(super) async fn reset(cluster: &Cluster) -> Result<()> {
     let baseline = std::fs::read(file(&cluster.record)).doing("read the cluster's baseline")?;
     let baseline: Baseline = serde_json::from_slice(&baseline).doing("read the cluster's baseline")?;
-    let deadline = Instant::now() + cluster.record.scaled(30);
+    let began = crate::wait::Instant::now();
     let (mut sweeps, mut kinds) = (0, None);
     loop {
         // Finalizers and controllers that put things back take a few sweeps, however slow the machine is.
         sweeps += 1;
-        let is_late = sweeps > 10 && Instant::now() > deadline;
+        let is_late = sweeps > 10 && began.elapsed() > cluster.record.scaled(30);
         match sweep(&cluster.api, &baseline, &mut kinds).await {
             Ok(Left::Nothing) => return Ok(()),
             Ok(Left::Damage(what)) => return Err(Error::setup(what)),

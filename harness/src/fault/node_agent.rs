@@ -4,7 +4,7 @@
 //! webhook could refuse the pod that was to resume it.
 
 use crate::{
-    Context, Result,
+    Context, Error, Result,
     api::{pod_path, text_at},
     error::Doing,
     wait::{self, ensure},
@@ -71,5 +71,6 @@ pub(super) async fn signal(context: &Context, node: &str, mark: &str, signal: &s
         let failure = format!("{} {}", said.trim(), status.message.unwrap_or_default());
         ensure(status.status.as_deref() == Some("Success"), failure)
     };
-    tokio::time::timeout(context.scaled(Duration::from_secs(60)), work).await.doing("hear from the hostPID pod")?
+    let heard = wait::timeout(context.scaled(Duration::from_secs(60)), work).await;
+    heard.ok_or_else(|| Error::setup("the hostPID pod did not answer in time"))?
 }

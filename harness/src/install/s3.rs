@@ -2,7 +2,7 @@
 
 use super::{apply, ready};
 use crate::{
-    Context, Result,
+    Context, Error, Result,
     cluster::{self, Container},
     error::Doing,
     image::{Recipe, pack_with},
@@ -82,7 +82,9 @@ impl S3Store {
             wait::until(within, "the store", || session.check_health()).await?;
             try_join_all(self.buckets.iter().map(|bucket| session.make_bucket(bucket))).await.map(drop)
         };
-        tokio::time::timeout(within * 2, prepare).await.doing("make the store's buckets")?
+        wait::timeout(within * 2, prepare)
+            .await
+            .ok_or_else(|| Error::setup("the store's buckets were not made in time"))?
     }
 
     /// Leads the Service to a store outside the cluster.

@@ -133,7 +133,7 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 #[test]
 fn no_lie_passes_and_no_truth_fails() {
     let mut counts = BTreeMap::<(Truth, Verdict), usize>::new();
-    for seed in seeds(500) {
+    for seed in seeds(1000) {
         let case = Case::random(seed);
         let judgement = judge(&case);
         assert!(!is_wrong(&case, judgement.verdict), "seed {seed}: {case:?}\n{judgement}\n{:?}", judgement.checks);
