@@ -135,7 +135,7 @@ impl Api {
     pub(crate) fn new(mut config: kube::Config, deadline: Duration) -> Result<Self> {
         crate::tls::prepare();
         config.default_retry = false;
-        let client = kube::Client::try_from(config).doing("make a Kubernetes client")?;
+        let client = crate::client::connect(config).doing("make a Kubernetes client")?;
         Ok(Self { client, namespace: "default".into(), deadline, kinds: Arc::default() })
     }
 

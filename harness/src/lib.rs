@@ -10,6 +10,7 @@ mod api;
 mod check;
 mod choose;
 mod cli;
+mod client;
 mod cluster;
 mod context;
 mod download;

@@ -45,9 +45,10 @@ steps:
   until: badNoticed
 - name: later policy applied
   apply: ${after}
-- name: policies settled
-  until: afterInForce && afterGate == 'denied' && badExplained
+- until: afterInForce && afterGate == 'denied' && badExplained
   within: ${patience}
+# A quick product gets here before the probes have had a second look.
+- {name: policies settled, hold: 3s}
 checks:
 - name: an earlier policy keeps enforcing
   always: beforeGate == 'denied'
@@ -60,7 +61,7 @@ checks:
   to: policies settled
 - name: the bad policy never claims to be in force
   always: "!badInForce"
-  from: bad policy noticed
+  from: first policy enforces
   to: policies settled
 - name: the bad policy says what is wrong
   always: badExplained
