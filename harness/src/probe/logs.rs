@@ -12,7 +12,10 @@ use futures::{AsyncBufReadExt, StreamExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Mutex,
+};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -38,9 +41,14 @@ pub(super) struct Logs {
 /// The kubelet's time stamp of a line, and its value, which is null if the probe does not keep it.
 type Entry = (Box<str>, Value);
 
-/// The logs that probes have read, by probe and container.
+/// What the probes of one run have read.
 #[derive(Default)]
-pub(crate) struct Followed(std::sync::Mutex<HashMap<String, Log>>);
+pub(crate) struct Followed {
+    /// By probe and container.
+    logs: Mutex<HashMap<String, Log>>,
+    /// The selections of pods that have matched one.
+    matched: Mutex<HashSet<String>>,
+}
 
 struct Log {
     /// The stamp of its first line. Another one there means that it has been rotated.
@@ -68,9 +76,15 @@ impl Logs {
         }
     }
 
+    /// Whether any sample so far has had a pod to read.
+    pub(super) fn has_matched(&self, context: &Context) -> bool {
+        context.logs.matched.lock().expect("no holder panics").contains(&format!("{:?}", self.pods))
+    }
+
     pub(super) async fn read(&self, context: &Context) -> Result<Value> {
         let (mut lines, read) = (Vec::new(), self.reader());
         for pod in self.pods.list(context).await? {
+            context.logs.matched.lock().expect("no holder panics").insert(format!("{:?}", self.pods));
             let container = self.pods.container_in(&pod);
             let path =
                 format!("{}/log?container={container}&previous={}&timestamps=true", pod_path(&pod), self.previous);
@@ -108,7 +122,7 @@ impl Logs {
         };
         let Some(key) = run(pod) else { return Ok(None) };
         let stream = {
-            let mut logs = context.logs.0.lock().expect("no holder panics");
+            let mut logs = context.logs.logs.lock().expect("no holder panics");
             let is_few =
                 logs.values().flat_map(|log| &log.stream).filter(|(_, task)| !task.is_finished()).count() < FEW;
             if let Some(first) = first {

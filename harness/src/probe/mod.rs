@@ -129,6 +129,15 @@ impl Probe {
             .unwrap_or_else(|| Err(Error::setup(format!("no answer within {}", Span(limit)))))
     }
 
+    /// Fails if its samples were empty only because it never found a pod.
+    pub(crate) fn check_matched(&self, context: &Context) -> Result<()> {
+        match &self.logs {
+            Some(logs) if !logs.has_matched(context) => Err(Error::setup(format!("there never was a {}", logs.pods))
+                .hint("check the name, the selector and the namespace; to show that there is no such pod, observe it")),
+            _ => Ok(()),
+        }
+    }
+
     /// What it reads, in a few words.
     pub(crate) fn describe(&self) -> String {
         match self {

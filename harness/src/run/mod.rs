@@ -170,7 +170,13 @@ impl Run<'_> {
         // Kinds that the steps brought in can be checked only now.
         let unserved = steps.fields.fetch(&context, compiled).await;
         scenario.check_fields(compiled, &steps.fields.schemas)?;
-        unserved.filter(|_| were_all_done).map_or(Ok(()), Err)
+        if !were_all_done {
+            return Ok(());
+        }
+        for (name, probe) in &compiled.probes {
+            probe.check_matched(&context).map_err(|error| error.during(format!("probes.{name}")))?;
+        }
+        unserved.map_or(Ok(()), Err)
     }
 
     async fn gather(&self) {
