@@ -191,7 +191,7 @@ pub(crate) struct Plan {
     pub checks: Vec<Check>,
     /// The steps that count as checks: the index of each, and its name as a check.
     pub promises: Vec<(usize, String)>,
-    /// Whether sources are read at a steady pace, which bounds how late each version can be. Release 0.1.0 did not.
+    /// Whether sources are read at a steady pace, which bounds how late each version can be.
     #[serde(default)]
     pub paced: bool,
 }
