@@ -12,6 +12,7 @@ probes:
     deniedBy: keeper policy
     detailed: true
     every: 500ms
+    timeout: 15s   # the API server waits 10 s for a webhook whose pod has gone, and its refusal then is an answer
 define:
   enforced: gate.outcome == 'denied' && gate.control == 'allowed'
   explained: policy.status.conditions.exists(c, c.status == 'False' && c.message.matches(r'(?i)missing\.wasm|no such file'))
