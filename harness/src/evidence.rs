@@ -6,6 +6,7 @@ use crate::{
     cluster::{Backend, Cluster},
     history::RanImage,
     output,
+    process::PrivateFolder,
     scenario::Selection,
     secret,
     text::{clipped, file_name},
@@ -15,7 +16,6 @@ use serde_json::{Value, json};
 use std::{
     collections::BTreeSet,
     fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -123,11 +123,8 @@ pub(crate) async fn collect(context: &Context, observed: Vec<Selection>) {
 
 /// Saves the logs of Kubernetes itself. They are fetched to a private place, so that the evidence never holds them raw.
 pub(crate) async fn save_cluster_logs(cluster: &Cluster, folder: &Path) {
-    let (Ok(private), folder) = (tempfile::tempdir(), folder.join(CLUSTER_LOGS)) else { return };
+    let (Ok(private), folder) = (PrivateFolder::new(), folder.join(CLUSTER_LOGS)) else { return };
     let raw = private.path().join(CLUSTER_LOGS);
-    if fs::set_permissions(private.path(), PermissionsExt::from_mode(0o700)).is_err() {
-        return;
-    }
     cluster.collect_logs(&raw).await;
     let copy = move || {
         for path in files(&raw) {

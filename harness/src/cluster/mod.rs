@@ -20,6 +20,7 @@ mod sandbox;
 mod version;
 
 pub use options::Shape;
+pub(crate) use version::DEFAULT as DEFAULT_KUBERNETES;
 
 pub(crate) use command::{Command, command, doctor};
 pub(crate) use folders::{cache, on_path};

@@ -3,7 +3,7 @@
 use super::{Options, Shape};
 use crate::{Error, Result};
 
-const DEFAULT: &str = "1.33.4";
+pub(crate) const DEFAULT: &str = "1.33.4";
 
 /// The version that the flag, else the scenario, else the default asks for.
 pub(super) fn wanted<'a>(options: &'a Options, shape: &'a Shape) -> &'a str {

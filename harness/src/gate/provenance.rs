@@ -1,11 +1,12 @@
 //! Whether a result comes from the very run that the gate asks for.
 
 use super::inputs;
-use crate::{Judgement, Verdict, cluster::Backend, run::Prepared};
+use crate::{
+    Judgement, Verdict,
+    cluster::{Backend, DEFAULT_KUBERNETES},
+    run::Prepared,
+};
 use std::{collections::BTreeSet, path::Path};
-
-/// The version of a cluster for which nothing names one.
-const DEFAULT_KUBERNETES: &str = "1.33.4";
 
 /// Why a result cannot stand for a run.
 pub(super) enum Mismatch {

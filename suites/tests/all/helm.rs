@@ -1,13 +1,8 @@
 //! What Helm is given stays private, and ends with kwitness.
 
 mod on_cluster {
-    use crate::program::Desk;
-    use std::{
-        fs,
-        os::unix::fs::PermissionsExt,
-        process::Stdio,
-        time::{Duration, Instant},
-    };
+    use crate::program::{Desk, wait_for};
+    use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
 
     const SCENARIO: &str = "apiVersion: kwitness/v1\nkind: Scenario\nsteps: [expect: true]\n\
         install: [chart: {release: a, chart: ./chart, values: {a: PWvalue}, set: ['b=PWset,pin=48151623']}]";
@@ -20,14 +15,6 @@ mod on_cluster {
         desk
     }
 
-    fn wait_until(what: &str, holds: impl Fn() -> bool) {
-        let began = Instant::now();
-        while !holds() {
-            assert!(began.elapsed() < Duration::from_secs(400), "gave up waiting until {what}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
-
     fn is_running(id: &str) -> bool {
         fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
     }
@@ -37,7 +24,7 @@ mod on_cluster {
         let desk = desk_with_helm("echo \"$@\" > arguments; cat > input; sleep 600 & echo $$ $! > ids; wait");
         let mut command = desk.command("run s.yaml --out out");
         let mut run = command.env("TMPDIR", desk.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
-        wait_until("helm runs", || desk.read("ids").ends_with('\n'));
+        wait_for("helm to run", || desk.read("ids").ends_with('\n').then_some(()));
         let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let folders = || entries(desk.path("tmp")).filter(|path| path.is_dir()).collect::<Vec<_>>();
         let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
@@ -50,8 +37,8 @@ mod on_cluster {
         assert_eq!((folder_modes, files), (vec![0o700], vec![("PWset".into(), 0o600)]));
         assert_eq!(desk.read("input"), r#"{"a":"PWvalue"}"#);
         assert!(!desk.read("arguments").contains("PWset"), "{}", desk.read("arguments"));
-        wait_until("helm and its child end", || !desk.read("ids").split_whitespace().any(is_running));
-        wait_until("the values are removed", || folders().is_empty());
+        wait_for("helm and its child to end", || (!desk.read("ids").split_whitespace().any(is_running)).then_some(()));
+        wait_for("the values to be removed", || folders().is_empty().then_some(()));
     }
 
     #[test]
